@@ -1,0 +1,85 @@
+package dev.lockstep.table.internal.config;
+
+import dev.lockstep.table.LockstepException;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.util.TimeUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One setting, spelt the same wherever users give it.
+ *
+ * @param expected what a good value looks like, to follow "must be" in an error
+ * @param parser throws {@link IllegalArgumentException} for a bad value
+ */
+public record Option<T>(
+    String key, String expected, Function<String, T> parser, @Nullable T fallback) {
+
+  public static Option<String> text(String key) {
+    return new Option<>(key, "some text", value -> require(value, !value.isBlank()), null);
+  }
+
+  public static Option<Boolean> flag(String key) {
+    return new Option<>(
+        key,
+        "true or false",
+        value ->
+            require(value.strip().toLowerCase(Locale.ROOT), Set.of("true", "false")::contains)
+                .equals("true"),
+        false);
+  }
+
+  public static Option<Integer> integer(String key, int min, int max) {
+    return new Option<>(
+        key,
+        "a whole number from %d to %d".formatted(min, max),
+        value -> require(Integer.parseInt(value.strip()), n -> n >= min && n <= max),
+        null);
+  }
+
+  public static Option<Long> bytes(String key, long min) {
+    return new Option<>(
+        key,
+        "a size such as 128mb, of at least " + new MemorySize(min),
+        value -> require(MemorySize.parseBytes(value), n -> n >= min),
+        null);
+  }
+
+  public static Option<Duration> duration(String key) {
+    return new Option<>(
+        key, "a duration such as 500ms, 30s or 2min", TimeUtils::parseDuration, null);
+  }
+
+  public Option<T> withDefault(T value) {
+    return new Option<>(key, expected, parser, value);
+  }
+
+  /** Narrows the good values. */
+  public Option<T> restrictedTo(String narrower, Predicate<T> allowed) {
+    return new Option<>(key, narrower, value -> require(parser.apply(value), allowed), fallback);
+  }
+
+  T parse(String value) {
+    try {
+      return parser.apply(value);
+    } catch (IllegalArgumentException | ArithmeticException e) {
+      throw new LockstepException(
+          "Option '%s' must be %s, not '%s'.".formatted(key, expected, value), e);
+    }
+  }
+
+  private static <T> T require(T value, Predicate<T> allowed) {
+    return require(value, allowed.test(value));
+  }
+
+  private static <T> T require(T value, boolean allowed) {
+    if (!allowed) {
+      throw new IllegalArgumentException();
+    }
+    return value;
+  }
+}

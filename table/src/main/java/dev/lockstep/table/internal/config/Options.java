@@ -1,0 +1,55 @@
+package dev.lockstep.table.internal.config;
+
+import dev.lockstep.table.LockstepException;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Settings that were checked against the options that their reader knows. */
+public final class Options implements Serializable {
+  private static final long serialVersionUID = 1L;
+
+  private final Map<String, String> values;
+
+  private Options(Map<String, String> values) {
+    this.values = Map.copyOf(values);
+  }
+
+  /** Refuses an unknown key, suggesting the nearest, and any bad value. */
+  public static Options parse(Map<String, String> values, List<Option<?>> known) {
+    values.forEach((key, value) -> check(key, value, known));
+    return new Options(values);
+  }
+
+  /** Checks one setting as {@link #parse} would. */
+  public static void check(String key, String value, List<Option<?>> known) {
+    for (Option<?> option : known) {
+      if (option.key().equals(key)) {
+        option.parse(value);
+        return;
+      }
+    }
+    throw new LockstepException(
+        "Unknown option '%s'. %s"
+            .formatted(key, Spelling.suggest(key, known.stream().map(Option::key).toList())));
+  }
+
+  /** The value that was set, if any, without regard to the default. */
+  public <T> Optional<T> find(Option<T> option) {
+    return Optional.ofNullable(values.get(option.key())).map(option::parse);
+  }
+
+  /** The value that was set, or the default. An option without a default is required. */
+  public <T> T get(Option<T> option) {
+    return find(option)
+        .or(() -> Optional.ofNullable(option.fallback()))
+        .orElseThrow(
+            () ->
+                new LockstepException("Option '%s' is required. Set it.".formatted(option.key())));
+  }
+
+  public Map<String, String> asMap() {
+    return values;
+  }
+}

@@ -1,0 +1,5 @@
+/** Typed options, and their validation. */
+@NullMarked
+package dev.lockstep.table.internal.config;
+
+import org.jspecify.annotations.NullMarked;

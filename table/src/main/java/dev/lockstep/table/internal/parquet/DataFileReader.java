@@ -1,0 +1,159 @@
+package dev.lockstep.table.internal.parquet;
+
+import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.schema.FieldCatalog;
+import dev.lockstep.table.internal.schema.Schema;
+import dev.lockstep.table.internal.storage.Storage;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
+import org.apache.flink.table.data.binary.BinaryRowData;
+import org.apache.flink.table.data.writer.BinaryRowWriter;
+import org.apache.flink.types.RowKind;
+import org.apache.parquet.format.RowGroup;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Streams a data file into one reused binary row, a page at a time.
+ *
+ * <p>A row is read in two steps, so that a merge decodes only the winners: {@link #advance} reads
+ * the fields that decide a winner, and {@link #complete} reads the rest.
+ */
+public final class DataFileReader {
+  private final FileBytes file;
+  private final Footer footer;
+  private final Schema schema;
+  private final Iterator<RowGroup> groups;
+  private final int[] deciding;
+  private final int[] others;
+  private final FieldReader[] fields;
+  private final BinaryRowData row;
+  private final BinaryRowWriter writer;
+
+  private @Nullable LeafCursor marks;
+  private long leftInGroup;
+  private boolean othersPending;
+
+  /**
+   * Opens a file.
+   *
+   * @param schema the fields to read, with their current types
+   * @param filters row groups that any of them rules out are passed by
+   */
+  public DataFileReader(
+      Storage storage, DataFile dataFile, Schema schema, List<? extends RowGroupFilter> filters)
+      throws IOException {
+    this.file = new FileBytes(storage, dataFile);
+    this.footer = new Footer(file, dataFile);
+    this.schema = schema;
+    groups = footer.rowGroups().stream().filter(group -> mayMatch(group, filters)).iterator();
+    int arity = schema.fields().size();
+    IntPredicate decides = position -> schema.decidesWinner(schema.fields().get(position));
+    deciding = IntStream.range(0, arity).filter(decides).toArray();
+    others = IntStream.range(0, arity).filter(decides.negate()).toArray();
+    fields = new FieldReader[arity];
+    row = new BinaryRowData(arity);
+    writer = new BinaryRowWriter(row);
+  }
+
+  /** The current row. Its kind is DELETE if it is a tombstone. */
+  public BinaryRowData row() {
+    return row;
+  }
+
+  /** Moves to the next row, if there is one, and reads its key, ordering field and kind. */
+  public boolean advance() throws IOException {
+    try {
+      if (leftInGroup == 0) {
+        if (!groups.hasNext()) {
+          return false;
+        }
+        open(groups.next());
+      } else if (othersPending) {
+        for (int position : others) {
+          fields[position].skip();
+        }
+      }
+      leftInGroup--;
+      othersPending = true;
+      writer.reset();
+      if (marks != null) {
+        writer.writeRowKind(marks.getBoolean() ? RowKind.DELETE : RowKind.INSERT);
+        marks.skip();
+      }
+      read(deciding);
+      return true;
+    } catch (RuntimeException e) {
+      throw explain(e);
+    }
+  }
+
+  /** Reads the current row's other fields. Call it at most once for a row. */
+  public void complete() throws IOException {
+    try {
+      othersPending = false;
+      read(others);
+    } catch (RuntimeException e) {
+      throw explain(e);
+    }
+  }
+
+  private void read(int[] positions) {
+    for (int position : positions) {
+      fields[position].readInto(writer, position);
+    }
+    writer.complete();
+  }
+
+  private boolean mayMatch(RowGroup group, List<? extends RowGroupFilter> filters) {
+    return filters.stream()
+        .allMatch(
+            filter ->
+                ChunkBounds.mayMatch(
+                    footer, group, ColumnShape.of(schema, filter.field()), filter));
+  }
+
+  private void open(RowGroup group) {
+    for (int position = 0; position < fields.length; position++) {
+      ColumnShape shape = ColumnShape.of(schema, schema.fields().get(position));
+      if (!footer.has(shape)) {
+        fields[position] = FieldReader.ABSENT;
+      } else if (shape.isLeaf()) {
+        fields[position] = openLeaf(group, shape);
+      } else {
+        fields[position] =
+            new FieldReader.Nested(shape, leaf -> openLeaf(group, leaf), fields.length);
+      }
+    }
+    marks =
+        schema.isKeyed() ? openLeaf(group, ColumnShape.of(schema, FieldCatalog.TOMBSTONE)) : null;
+    leftInGroup = group.getNum_rows();
+  }
+
+  private LeafCursor openLeaf(RowGroup group, ColumnShape leaf) {
+    try {
+      PageStream pages =
+          new PageStream(
+              file, footer, footer.chunk(group, leaf), group.getNum_rows(), leaf.repetition() > 0);
+      return new LeafCursor(leaf, footer.storedType(leaf), pages);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Parquet's decoders throw all manner of things at bad bytes, and never name the file. */
+  private LockstepException explain(RuntimeException failure) throws IOException {
+    if (failure instanceof UncheckedIOException unchecked) {
+      throw unchecked.getCause();
+    }
+    if (failure instanceof LockstepException named) {
+      return named;
+    }
+    LockstepException corrupt = file.corrupt("its pages cannot be decoded");
+    corrupt.initCause(failure);
+    return corrupt;
+  }
+}

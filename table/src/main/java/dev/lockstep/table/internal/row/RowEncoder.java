@@ -1,0 +1,98 @@
+package dev.lockstep.table.internal.row;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.TableDefinition;
+import dev.lockstep.table.internal.config.TableOptions;
+import java.util.List;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.binary.BinaryRowData;
+import org.apache.flink.table.data.writer.BinaryRowWriter;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.RowKind;
+
+/**
+ * The gate that every row passes before a checkpoint can hold it: checks it against its table's
+ * definition and makes it binary. Whatever passes can be written and read back exactly.
+ */
+public final class RowEncoder {
+  public static final int MAX_ROW_BYTES = 64 << 20;
+
+  private final TableDefinition table;
+  private final ValueCopier[] upsertCopiers;
+  private final ValueCopier[] deleteCopiers;
+  private final BinaryRowData encoded;
+  private final BinaryRowWriter writer;
+
+  public RowEncoder(TableDefinition table) {
+    this.table = table;
+    List<RowType.RowField> columns = table.rowType().getFields();
+    String ordering = table.options().get(TableOptions.ORDERING_FIELD.key());
+    upsertCopiers = new ValueCopier[columns.size()];
+    deleteCopiers = new ValueCopier[columns.size()];
+    for (int i = 0; i < columns.size(); i++) {
+      RowType.RowField column = columns.get(i);
+      boolean decidesWinner =
+          table.primaryKey().contains(column.getName()) || column.getName().equals(ordering);
+      upsertCopiers[i] =
+          ValueCopier.of(decidesWinner ? column.getType().copy(false) : column.getType());
+      deleteCopiers[i] = decidesWinner ? upsertCopiers[i] : (from, at, to) -> to.setNullAt(at);
+    }
+    encoded = new BinaryRowData(columns.size());
+    writer = new BinaryRowWriter(encoded);
+  }
+
+  /**
+   * Returns a row of kind INSERT, or a tombstone of kind DELETE that holds only the key and the
+   * ordering field. It is valid until the next call.
+   *
+   * @throws LockstepException if the table cannot take the row
+   */
+  public BinaryRowData encode(RowData row) {
+    if (row.getArity() != upsertCopiers.length) {
+      throw refusal(
+          "it has %d fields, and the table has %d columns. Give the row and the definition the same layout"
+              .formatted(row.getArity(), upsertCopiers.length));
+    }
+    RowKind kind = row.getRowKind();
+    if (kind != RowKind.INSERT && table.primaryKey().isEmpty()) {
+      throw refusal(
+          "it is of kind %s, and a table without a primary key only appends. Declare a key"
+              .formatted(kind));
+    }
+    boolean delete = kind == RowKind.DELETE || kind == RowKind.UPDATE_BEFORE;
+    ValueCopier[] copiers = delete ? deleteCopiers : upsertCopiers;
+    writer.reset();
+    writer.writeRowKind(delete ? RowKind.DELETE : RowKind.INSERT);
+    int column = 0;
+    try {
+      for (; column < copiers.length; column++) {
+        copiers[column].copy(row, column, writer);
+      }
+    } catch (ValueCopier.Misfit e) {
+      throw misfit(column, requireNonNull(e.getMessage()));
+    } catch (ClassCastException e) {
+      throw misfit(column, "an object that is not Flink's internal form of that type");
+    }
+    writer.complete();
+    if (encoded.getSizeInBytes() > MAX_ROW_BYTES) {
+      throw refusal(
+          "it has %d bytes, and the limit is %d. Keep large objects elsewhere"
+              .formatted(encoded.getSizeInBytes(), MAX_ROW_BYTES));
+    }
+    return encoded;
+  }
+
+  /** Names the column but not the value, which may be a secret. */
+  private LockstepException misfit(int position, String what) {
+    RowType.RowField column = table.rowType().getFields().get(position);
+    return refusal(
+        "its column '%s' of type %s holds %s. Correct the value upstream, or change the definition"
+            .formatted(column.getName(), column.getType().asSummaryString(), what));
+  }
+
+  private LockstepException refusal(String reason) {
+    return new LockstepException("Table %s cannot take a row: %s.".formatted(table.name(), reason));
+  }
+}

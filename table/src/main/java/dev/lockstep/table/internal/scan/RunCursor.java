@@ -1,0 +1,66 @@
+package dev.lockstep.table.internal.scan;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.table.internal.parquet.DataFile;
+import dev.lockstep.table.internal.parquet.DataFileReader;
+import dev.lockstep.table.internal.row.ByteSink;
+import dev.lockstep.table.internal.row.KeyEncoder;
+import dev.lockstep.table.internal.run.Bucket;
+import dev.lockstep.table.internal.run.Run;
+import java.io.IOException;
+import java.util.Iterator;
+import org.jspecify.annotations.Nullable;
+
+/** Walks one run in key order, a file at a time, keeping to the keys of one bucket. */
+final class RunCursor {
+  /** Opens a file with the scan's fields and filters. */
+  @FunctionalInterface
+  interface Opener {
+    DataFileReader open(DataFile file) throws IOException;
+  }
+
+  final ByteSink key = new ByteSink();
+
+  /** Orders the runs of a merge: a higher one is later. */
+  final int place;
+
+  private final Iterator<DataFile> files;
+  private final Opener opener;
+  private final KeyEncoder keys;
+
+  /** Set only if the run was written with fewer buckets, and so holds other keys too. */
+  private final @Nullable Bucket narrowedTo;
+
+  private @Nullable DataFileReader file;
+
+  RunCursor(Run run, int place, Bucket bucket, KeyEncoder keys, Opener opener) {
+    this.place = place;
+    this.files = run.files().iterator();
+    this.opener = opener;
+    this.keys = keys;
+    this.narrowedTo = run.bucket().count() < bucket.count() ? bucket : null;
+  }
+
+  /** The reader that stands on the current row. */
+  DataFileReader reader() {
+    return requireNonNull(file);
+  }
+
+  boolean advance() throws IOException {
+    while (true) {
+      if (file != null && file.advance()) {
+        keys.encode(file.row(), key);
+        if (narrowedTo == null
+            || KeyEncoder.bucketOf(key, narrowedTo.count()) == narrowedTo.index()) {
+          return true;
+        }
+      } else if (files.hasNext()) {
+        file = opener.open(files.next());
+      } else {
+        file = null;
+        return false;
+      }
+    }
+  }
+}

@@ -1,0 +1,157 @@
+package dev.lockstep.table.internal.scan;
+
+import dev.lockstep.table.Filter;
+import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.RowReader;
+import dev.lockstep.table.internal.config.Spelling;
+import dev.lockstep.table.internal.parquet.DataFileReader;
+import dev.lockstep.table.internal.row.KeyEncoder;
+import dev.lockstep.table.internal.run.Run;
+import dev.lockstep.table.internal.schema.Field;
+import dev.lockstep.table.internal.schema.Schema;
+import dev.lockstep.table.internal.schema.TableLayout;
+import dev.lockstep.table.internal.storage.Storage;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.utils.ProjectedRowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a table's live rows, one split after another. Memory grows with one bucket's runs. */
+public final class TableReader implements RowReader {
+  private final Storage storage;
+  private final RowType rowType;
+
+  /** The chosen fields, then those that only filters and the merge need. */
+  private final Schema read;
+
+  private final List<Condition> conditions;
+  private final int[] conditionPositions;
+  private final Pruner pruner;
+  private final ProjectedRowData projected;
+  private Iterator<Split> splits;
+  private @Nullable Merge merge;
+
+  /**
+   * Plans a scan. No file is opened before the first row is asked for.
+   *
+   * @param runs all runs of the table, oldest first
+   * @param columns the names of the columns to return
+   * @param filters what every returned row must match
+   */
+  public TableReader(
+      Storage storage,
+      TableLayout table,
+      List<Run> runs,
+      List<String> columns,
+      List<Filter> filters) {
+    this.storage = storage;
+    Schema schema = table.schema();
+    List<Field> chosen = columns.stream().map(name -> field(table, name)).toList();
+    if (Set.copyOf(columns).size() < columns.size()) {
+      throw new LockstepException(
+          "The columns %s name one twice. Choose each once.".formatted(columns));
+    }
+    rowType =
+        new RowType(
+            false,
+            chosen.stream()
+                .map(field -> new RowType.RowField(field.name(), field.type()))
+                .toList());
+    conditions =
+        filters.stream()
+            .map(filter -> new Condition(field(table, filter.column()), filter))
+            .toList();
+
+    Set<Field> needed = new LinkedHashSet<>(chosen);
+    conditions.forEach(condition -> needed.add(condition.field()));
+    schema.fields().stream().filter(schema::decidesWinner).forEach(needed::add);
+    read = schema.withFields(List.copyOf(needed));
+    conditionPositions =
+        conditions.stream()
+            .mapToInt(condition -> read.positionOf(condition.field().id()))
+            .toArray();
+    projected = ProjectedRowData.from(IntStream.range(0, chosen.size()).toArray());
+    pruner = new Pruner(schema, conditions);
+    splits = Split.plan(schema, runs, pruner).iterator();
+  }
+
+  @Override
+  public RowType rowType() {
+    return rowType;
+  }
+
+  @Override
+  public @Nullable RowData next() throws IOException {
+    while (true) {
+      DataFileReader winner = merge == null ? null : merge.next();
+      if (winner == null) {
+        merge = null;
+        if (!splits.hasNext()) {
+          return null;
+        }
+        merge = open(splits.next());
+      } else if (winner.row().getRowKind() != RowKind.DELETE) {
+        winner.complete();
+        RowData row = winner.row();
+        if (matches(row)) {
+          return row.getArity() == projected.getArity() ? row : projected.replaceRow(row);
+        }
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    merge = null;
+    splits = Collections.emptyIterator();
+  }
+
+  private boolean matches(RowData row) {
+    for (int i = 0; i < conditionPositions.length; i++) {
+      if (!conditions.get(i).matches(row, conditionPositions[i])) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private Merge open(Split split) throws IOException {
+    List<Condition> filters = pruner.rowGroupFilters(split.runs().size());
+    KeyEncoder keys = KeyEncoder.ofKey(read);
+    List<RunCursor> cursors = new ArrayList<>();
+    for (Run run : split.runs()) {
+      cursors.add(
+          new RunCursor(
+              run,
+              cursors.size(),
+              split.bucket(),
+              keys,
+              file -> new DataFileReader(storage, file, read, filters)));
+    }
+    return new Merge(read, cursors);
+  }
+
+  private static Field field(TableLayout table, String name) {
+    List<Field> fields = table.schema().fields();
+    return table
+        .schema()
+        .field(name)
+        .orElseThrow(
+            () ->
+                new LockstepException(
+                    "Table %s has no column '%s'. %s"
+                        .formatted(
+                            table.name(),
+                            name,
+                            Spelling.suggest(name, fields.stream().map(Field::name).toList()))));
+  }
+}

@@ -1,0 +1,197 @@
+package dev.lockstep.table.internal.storage;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.table.LockstepException;
+import java.io.BufferedOutputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.URI;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/** A warehouse on a POSIX file system. Create-if-absent is a hard link to a synced file. */
+public final class LocalStorage implements Storage {
+  private static final String TEMPORARY_PREFIX = ".tmp-";
+
+  private final Path root;
+
+  public LocalStorage(Path root) {
+    this.root = root.toAbsolutePath().normalize();
+  }
+
+  /** Opens a path or a {@code file:} URI. */
+  static LocalStorage at(String location) {
+    try {
+      boolean uri = location.regionMatches(true, 0, "file:", 0, 5);
+      return new LocalStorage(
+          uri ? Path.of(URI.create(location.replace(" ", "%20"))) : Path.of(location));
+    } catch (IllegalArgumentException e) {
+      throw new LockstepException(
+          "'%s' is not a folder's path (%s). Write it as /data/lake or file:///data/lake."
+              .formatted(location, e.getMessage()),
+          e);
+    }
+  }
+
+  @Override
+  public String location() {
+    return root.toString();
+  }
+
+  @Override
+  public boolean createIfAbsent(String path, byte[] content) throws IOException {
+    Path file = resolve(path);
+    Path temporary = writeBeside(file, content);
+    try {
+      Files.createLink(file, temporary);
+    } catch (FileAlreadyExistsException e) {
+      return false;
+    } finally {
+      Files.deleteIfExists(temporary);
+    }
+    syncFolderOf(file);
+    return true;
+  }
+
+  @Override
+  public void replace(String path, byte[] content) throws IOException {
+    Path file = resolve(path);
+    Files.move(writeBeside(file, content), file, StandardCopyOption.ATOMIC_MOVE);
+    syncFolderOf(file);
+  }
+
+  @Override
+  public OutputStream create(String path) throws IOException {
+    Path file = resolve(path);
+    FileChannel channel = createNew(file);
+    return new BufferedOutputStream(Channels.newOutputStream(channel), 1 << 16) {
+      @Override
+      public void close() throws IOException {
+        if (channel.isOpen()) {
+          try (channel) {
+            flush();
+            channel.force(true);
+          }
+          syncFolderOf(file);
+        }
+      }
+    };
+  }
+
+  @Override
+  public byte[] read(String path) throws IOException {
+    return Files.readAllBytes(resolve(path));
+  }
+
+  @Override
+  public byte[] read(String path, long offset, int length) throws IOException {
+    ByteBuffer buffer = ByteBuffer.allocate(length);
+    try (FileChannel channel = FileChannel.open(resolve(path))) {
+      while (buffer.hasRemaining()) {
+        if (channel.read(buffer, offset + buffer.position()) < 0) {
+          throw new EOFException("%s ends before byte %d".formatted(path, offset + length));
+        }
+      }
+    }
+    return buffer.array();
+  }
+
+  @Override
+  public OptionalLong size(String path) throws IOException {
+    try {
+      return OptionalLong.of(Files.size(resolve(path)));
+    } catch (NoSuchFileException e) {
+      return OptionalLong.empty();
+    }
+  }
+
+  @Override
+  public List<String> list(String folder) throws IOException {
+    try (Stream<Path> files = Files.list(resolve(folder))) {
+      return files
+          .filter(Files::isRegularFile)
+          .map(file -> String.valueOf(file.getFileName()))
+          .filter(name -> !name.startsWith(TEMPORARY_PREFIX))
+          .sorted()
+          .toList();
+    } catch (NoSuchFileException e) {
+      return List.of();
+    }
+  }
+
+  @Override
+  public void delete(String path) throws IOException {
+    Files.deleteIfExists(resolve(path));
+  }
+
+  @Override
+  public void close() {}
+
+  private Path resolve(String path) {
+    Path file = root.resolve(path).normalize();
+    if (!file.startsWith(root) || file.equals(root)) {
+      throw new LockstepException(
+          "The path '%s' leads out of the warehouse %s, so its metadata is damaged. Restore it from a backup."
+              .formatted(path, root));
+    }
+    return file;
+  }
+
+  private static Path writeBeside(Path file, byte[] content) throws IOException {
+    Path temporary = file.resolveSibling(TEMPORARY_PREFIX + UUID.randomUUID());
+    try (FileChannel channel = createNew(temporary)) {
+      ByteBuffer buffer = ByteBuffer.wrap(content);
+      while (buffer.hasRemaining()) {
+        channel.write(buffer);
+      }
+      channel.force(true);
+    } catch (IOException e) {
+      if (Files.exists(temporary)) {
+        Files.delete(temporary);
+      }
+      throw e;
+    }
+    return temporary;
+  }
+
+  private static FileChannel createNew(Path file) throws IOException {
+    createFolder(requireNonNull(file.getParent()));
+    return FileChannel.open(file, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
+  }
+
+  /** A new folder's own entry is synced too, or a power cut could take its files with it. */
+  private static void createFolder(Path folder) throws IOException {
+    if (Files.isDirectory(folder)) {
+      return;
+    }
+    createFolder(requireNonNull(folder.getParent()));
+    try {
+      Files.createDirectory(folder);
+    } catch (FileAlreadyExistsException e) {
+      if (!Files.isDirectory(folder)) {
+        throw new FileSystemException(folder.toString(), null, "Not a directory");
+      }
+    }
+    syncFolderOf(folder);
+  }
+
+  private static void syncFolderOf(Path file) throws IOException {
+    try (FileChannel folder = FileChannel.open(requireNonNull(file.getParent()))) {
+      folder.force(true);
+    }
+  }
+}

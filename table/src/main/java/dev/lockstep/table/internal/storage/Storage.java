@@ -1,0 +1,68 @@
+package dev.lockstep.table.internal.storage;
+
+import dev.lockstep.table.LockstepException;
+import java.io.Closeable;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.ServiceLoader;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * The files of one warehouse. Paths are relative to it and separated by slashes; folders come into
+ * being with their files. Implementations are thread-safe.
+ *
+ * <p>Every write is durable when it returns. A write that throws may still have happened. Reading a
+ * file that does not exist throws {@link NoSuchFileException}.
+ */
+public interface Storage extends Closeable {
+  /** Where the warehouse is, for messages. Holds no secret. */
+  String location();
+
+  /**
+   * Creates a file unless it exists. Of any number of racing calls exactly one returns true, and
+   * readers see the whole file or none. Every guarantee of Lockstep rests on this.
+   */
+  boolean createIfAbsent(String path, byte[] content) throws IOException;
+
+  /** Creates or overwrites a file. Readers see the whole of the old one or of the new one. */
+  void replace(String path, byte[] content) throws IOException;
+
+  /** Streams a file under a name that nobody else uses. It is durable once closed. */
+  OutputStream create(String path) throws IOException;
+
+  byte[] read(String path) throws IOException;
+
+  /** Reads exactly {@code length} bytes, or throws {@link EOFException}. */
+  byte[] read(String path, long offset, int length) throws IOException;
+
+  /** The file's size, or empty if it does not exist. */
+  OptionalLong size(String path) throws IOException;
+
+  /** The sorted names of the files directly in a folder; none if it does not exist. */
+  List<String> list(String folder) throws IOException;
+
+  /** Deletes a file, if it exists. */
+  void delete(String path) throws IOException;
+
+  /** Opens the storage at a local path, or at a URI whose scheme has a {@link StorageProvider}. */
+  static Storage open(String location) throws IOException {
+    Matcher uri = Pattern.compile("([a-zA-Z][a-zA-Z0-9+.-]+):/.*").matcher(location);
+    if (!uri.matches() || uri.group(1).equalsIgnoreCase("file")) {
+      return LocalStorage.at(location);
+    }
+    for (StorageProvider provider :
+        ServiceLoader.load(StorageProvider.class, Storage.class.getClassLoader())) {
+      if (provider.scheme().equalsIgnoreCase(uri.group(1))) {
+        return provider.open(location);
+      }
+    }
+    throw new LockstepException(
+        "A warehouse cannot be on '%s' storage. Use a folder on local disk."
+            .formatted(uri.group(1)));
+  }
+}

@@ -1,0 +1,72 @@
+package dev.lockstep.table.internal.storage;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+/** What every {@link Storage} must do. Each implementation has a subclass. */
+public abstract class StorageContract {
+  protected abstract Storage storage();
+
+  @Test
+  void exactlyOneOfManyRacingCreatesWinsAndItsBytesStay() throws Exception {
+    ExecutorService pool = Executors.newFixedThreadPool(8);
+    try {
+      for (int race = 0; race < 30; race++) {
+        String path = "races/" + race + "/file";
+        List<Callable<Boolean>> racers =
+            IntStream.range(0, 8)
+                .<Callable<Boolean>>mapToObj(
+                    racer -> () -> storage().createIfAbsent(path, new byte[] {(byte) racer}))
+                .toList();
+        List<Boolean> won = new ArrayList<>();
+        for (Future<Boolean> result : pool.invokeAll(racers)) {
+          won.add(result.get());
+        }
+        assertThat(won).containsOnlyOnce(true);
+        assertThat(storage().read(path)).containsExactly(won.indexOf(true));
+        assertThat(storage().list("races/" + race)).containsExactly("file");
+      }
+    } finally {
+      pool.shutdownNow();
+    }
+  }
+
+  @Test
+  void aStreamedFileIsReadWholeOrInRanges() throws IOException {
+    try (OutputStream out = storage().create("a/b")) {
+      out.write(new byte[] {1, 2, 3, 4});
+    }
+
+    assertThat(storage().size("a/b")).hasValue(4);
+    assertThat(storage().read("a/b", 1, 2)).containsExactly(2, 3);
+    assertThatThrownBy(() -> storage().read("a/b", 3, 2)).isInstanceOf(EOFException.class);
+  }
+
+  @Test
+  void aFileCanBeReplacedAndDeletedTwice() throws IOException {
+    storage().replace("a/b", new byte[] {1});
+    storage().replace("a/b", new byte[] {2});
+    assertThat(storage().read("a/b")).containsExactly(2);
+
+    storage().delete("a/b");
+    storage().delete("a/b");
+    assertThat(storage().size("a/b")).isEmpty();
+    assertThat(storage().list("a")).isEmpty();
+    assertThat(storage().list("never")).isEmpty();
+    assertThatThrownBy(() -> storage().read("a/b")).isInstanceOf(NoSuchFileException.class);
+    assertThatThrownBy(() -> storage().read("a/b", 0, 1)).isInstanceOf(NoSuchFileException.class);
+  }
+}
