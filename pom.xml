@@ -18,6 +18,7 @@
 
   <modules>
     <module>table</module>
+    <module>committer</module>
   </modules>
 
   <properties>

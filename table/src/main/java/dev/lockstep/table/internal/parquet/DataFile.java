@@ -2,6 +2,7 @@ package dev.lockstep.table.internal.parquet;
 
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.storage.Storage;
+import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,5 +29,13 @@ public record DataFile(
     return new LockstepException(
         "Data file %s/%s %s. Restore it from a backup, or reload its table."
             .formatted(storage.location(), path, how));
+  }
+
+  /** Throws unless the file is there, as long as it was written. */
+  public void requireSize(Storage storage) throws IOException {
+    long size = storage.size(path).orElseThrow(() -> damaged(storage, "is missing"));
+    if (size != bytes) {
+      throw damaged(storage, "has %d bytes, where %d were written".formatted(size, bytes));
+    }
   }
 }

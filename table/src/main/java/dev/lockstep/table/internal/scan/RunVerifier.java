@@ -48,11 +48,8 @@ public final class RunVerifier {
   }
 
   private void checkBytes(DataFile file) throws IOException {
-    long size = storage.size(file.path()).orElseThrow(() -> file.damaged(storage, "is missing"));
-    require(
-        size == file.bytes(),
-        file,
-        "has %d bytes, where %d were written".formatted(size, file.bytes()));
+    file.requireSize(storage);
+    long size = file.bytes();
     CRC32C crc = new CRC32C();
     for (long offset = 0; offset < size; offset += CHUNK_BYTES) {
       crc.update(storage.read(file.path(), offset, (int) Math.min(CHUNK_BYTES, size - offset)));

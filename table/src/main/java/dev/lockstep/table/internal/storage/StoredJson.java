@@ -17,8 +17,10 @@ import com.fasterxml.jackson.databind.module.SimpleModule;
 import dev.lockstep.table.LockstepException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.NoSuchFileException;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.zip.CRC32C;
@@ -62,9 +64,24 @@ public final class StoredJson {
         .array();
   }
 
-  /** Reads a file of the warehouse. */
+  /** Reads a file that the warehouse must have. */
   public static <T> T read(Storage storage, String path, Class<T> type) throws IOException {
-    return decode(storage.read(path), type, storage.location() + "/" + path);
+    return find(storage, path, type)
+        .orElseThrow(
+            () ->
+                new LockstepException(
+                    "%s/%s is missing. Restore it from a backup."
+                        .formatted(storage.location(), path)));
+  }
+
+  /** Reads a file of the warehouse, if it is there. */
+  public static <T> Optional<T> find(Storage storage, String path, Class<T> type)
+      throws IOException {
+    try {
+      return Optional.of(decode(storage.read(path), type, storage.location() + "/" + path));
+    } catch (NoSuchFileException e) {
+      return Optional.empty();
+    }
   }
 
   /**

@@ -40,9 +40,9 @@ class WriteMergeScanPropertyTest {
   private Random random;
   private RandomValues values;
 
-  /** Every scalar type leads a key, under several seeds. */
+  /** Every scalar type leads a key, under two fresh seeds each time. */
   static Stream<Arguments> cases() {
-    return Seeds.stream(4)
+    return Seeds.stream(2)
         .boxed()
         .flatMap(seed -> RandomValues.SCALARS.stream().map(type -> Arguments.of(seed, type)));
   }

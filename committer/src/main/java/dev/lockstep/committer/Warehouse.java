@@ -1,0 +1,58 @@
+package dev.lockstep.committer;
+
+import dev.lockstep.committer.internal.read.StateSnapshot;
+import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.storage.Storage;
+import java.io.Closeable;
+import java.io.IOException;
+import java.time.Instant;
+
+/**
+ * A folder of tables with one timeline, opened for reading. Readers never wait, and never make a
+ * writer wait. Thread-safe.
+ *
+ * <pre>{@code
+ * try (Warehouse lake = Warehouse.open("./lake");
+ *     RowReader rows = lake.latest().table("bank.accounts").scan().select("id").open()) {
+ *   for (RowData row = rows.next(); row != null; row = rows.next()) {
+ *     System.out.println(row.getLong(0));
+ *   }
+ * }
+ * }</pre>
+ */
+public final class Warehouse implements Closeable {
+  private final Timeline timeline;
+
+  private Warehouse(Timeline timeline) {
+    this.timeline = timeline;
+  }
+
+  /**
+   * Opens the warehouse at a path or URI.
+   *
+   * @throws LockstepException if there is none, or it has a newer format
+   */
+  public static Warehouse open(String location) throws IOException {
+    return new Warehouse(Timeline.open(Storage.open(location)));
+  }
+
+  public Snapshot latest() throws IOException {
+    return new StateSnapshot(timeline.latest());
+  }
+
+  /** The warehouse as a commit left it. */
+  public Snapshot at(long commit) throws IOException {
+    return new StateSnapshot(timeline.at(commit));
+  }
+
+  /** The warehouse as it was at a time, by the clocks of those who committed. */
+  public Snapshot asOf(Instant time) throws IOException {
+    return at(timeline.commitAsOf(time.toEpochMilli()));
+  }
+
+  @Override
+  public void close() throws IOException {
+    timeline.close();
+  }
+}

@@ -1,0 +1,27 @@
+package dev.lockstep.committer.internal.publish;
+
+import dev.lockstep.committer.internal.timeline.Operation;
+import dev.lockstep.committer.internal.timeline.SourcePosition;
+import dev.lockstep.committer.internal.timeline.WriterStep;
+import dev.lockstep.table.internal.parquet.DataFile;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One checkpoint of one writer, staged and ready to publish. It carries all that it needs, so any
+ * process can publish it, any number of times.
+ *
+ * @param warehouse the id of the warehouse that holds its files
+ * @param operations in order; a define comes before the runs that were written with its schema
+ */
+public record Ingest(
+    String instant,
+    String warehouse,
+    WriterStep writer,
+    @Nullable SourcePosition source,
+    List<Operation> operations) {
+
+  public List<DataFile> files() {
+    return Operation.filesOf(operations);
+  }
+}

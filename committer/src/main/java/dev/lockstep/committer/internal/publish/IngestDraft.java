@@ -1,0 +1,115 @@
+package dev.lockstep.committer.internal.publish;
+
+import dev.lockstep.committer.internal.state.Step;
+import dev.lockstep.committer.internal.state.TableState;
+import dev.lockstep.committer.internal.state.WarehouseState;
+import dev.lockstep.committer.internal.timeline.Action;
+import dev.lockstep.committer.internal.timeline.Completion;
+import dev.lockstep.committer.internal.timeline.Operation;
+import dev.lockstep.committer.internal.timeline.WriterStep;
+import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.schema.Schema;
+import dev.lockstep.table.internal.schema.SchemaEvolution;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns a staged ingest into what its commit records, on top of one state: schemas are merged with
+ * the tables', repeats are left out, and the holds of a writer that it fences are given up.
+ */
+public final class IngestDraft {
+  private final WarehouseState state;
+  private final String writer;
+  private final Map<Integer, TableState> tables = new HashMap<>();
+  private final List<Operation> operations = new ArrayList<>();
+  private boolean hidden;
+  private boolean visible;
+
+  private IngestDraft(WarehouseState state, String writer) {
+    this.state = state;
+    this.writer = writer;
+  }
+
+  /**
+   * The ingest must be its writer's next.
+   *
+   * @throws LockstepException if a table cannot take the writer's schema
+   */
+  public static Completion complete(Ingest ingest, WarehouseState state) throws IOException {
+    WriterStep step = ingest.writer();
+    IngestDraft draft = new IngestDraft(state, step.id());
+    Optional<String> fenced =
+        Optional.ofNullable(step.name())
+            .flatMap(state::holderOf)
+            .filter(holder -> !holder.equals(step.id()));
+    fenced.ifPresent(
+        holder ->
+            state
+                .writer(holder)
+                .holds()
+                .forEach(table -> draft.operations.add(new Operation.Abandon(table, holder))));
+    for (Operation staged : ingest.operations()) {
+      draft.add(staged);
+    }
+    return new Completion(
+        ingest.instant(),
+        draft.hidden && !draft.visible ? Action.LOAD : Action.INGEST,
+        step,
+        step.predecessor() == null ? null : state.writer(step.id()).commit(),
+        ingest.source(),
+        draft.operations,
+        List.of());
+  }
+
+  private void add(Operation staged) throws IOException {
+    int id = staged.table();
+    TableState table = tables.containsKey(id) ? tables.get(id) : state.table(id).state();
+    Optional<Operation> resolved = resolve(staged, table, state.table(id).name());
+    if (resolved.isPresent()) {
+      operations.add(resolved.get());
+      table = table.after(new Step(state.head().number() + 1, 0, writer, resolved.get()));
+      tables.put(id, table);
+      hidden |= table.holds().containsKey(writer);
+      visible |= !table.holds().containsKey(writer);
+    }
+  }
+
+  private Optional<Operation> resolve(Operation staged, TableState table, TableName name) {
+    TableState.Hold hold = table.holds().get(writer);
+    TableState.Contents contents = table.contentsFor(writer);
+    if (staged instanceof Operation.Define define) {
+      Schema merged = merge(name, contents, define.schema());
+      if (hold != null && !hold.replaces()) {
+        // Fails now what would else fail only at the release, after the whole load.
+        merge(name, table.visible(), merged);
+      }
+      return contents != null && merged.equals(contents.schema())
+          ? Optional.empty()
+          : Optional.of(new Operation.Define(define.table(), merged));
+    }
+    if (staged instanceof Operation.Hold) {
+      return hold == null ? Optional.of(staged) : Optional.empty();
+    }
+    if (staged instanceof Operation.Release release) {
+      if (hold == null) {
+        return Optional.empty();
+      }
+      Schema gathered = contents == null ? release.schema() : contents.schema();
+      return Optional.of(
+          new Operation.Release(
+              release.table(),
+              hold.replaces() ? gathered : merge(name, table.visible(), gathered)));
+    }
+    return Optional.of(staged);
+  }
+
+  private static Schema merge(TableName name, TableState.@Nullable Contents into, Schema written) {
+    return into == null ? written : SchemaEvolution.merge(name, into.schema(), written);
+  }
+}

@@ -1,0 +1,100 @@
+package dev.lockstep.committer.internal.read;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.lockstep.committer.internal.state.PlacedRun;
+import dev.lockstep.committer.internal.state.TableEntry;
+import dev.lockstep.committer.internal.state.TableState;
+import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.committer.internal.state.WarehouseState;
+import dev.lockstep.committer.internal.timeline.Commit;
+import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.parquet.DataFile;
+import dev.lockstep.table.internal.scan.RunVerifier;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Checks a whole warehouse: its chain of commits, its latest fold, and every live file. */
+public final class WarehouseVerifier {
+  /** How much was checked. */
+  public record Tally(long commits, int tables, long files, long bytes) {}
+
+  private final Timeline timeline;
+  private final Consumer<String> faults;
+  private long files;
+  private long bytes;
+
+  private WarehouseVerifier(Timeline timeline, Consumer<String> faults) {
+    this.timeline = timeline;
+    this.faults = faults;
+  }
+
+  /** Reports each fault as a sentence that names the file, and goes on as far as it can. */
+  public static Tally verify(Timeline timeline, Consumer<String> faults) throws IOException {
+    // The timeline and its chain may both meet one damaged commit.
+    Set<String> reported = new HashSet<>();
+    return new WarehouseVerifier(
+            timeline,
+            fault -> {
+              if (reported.add(fault)) {
+                faults.accept(fault);
+              }
+            })
+        .run();
+  }
+
+  private Tally run() throws IOException {
+    long commits = timeline.commits().highestListed();
+    List<TableEntry> tables = List.of();
+    try {
+      WarehouseState state = timeline.latest();
+      commits = Math.max(commits, state.head().number());
+      tables = state.tables();
+    } catch (LockstepException e) {
+      faults.accept(e.getMessage());
+    }
+    checkChain(commits);
+    for (TableEntry table : tables) {
+      try {
+        checkFiles(table.state().visible());
+        for (TableState.Hold hold : table.state().holds().values()) {
+          checkFiles(hold.contents());
+        }
+      } catch (LockstepException e) {
+        faults.accept(e.getMessage());
+      }
+    }
+    return new Tally(commits, tables.size(), files, bytes);
+  }
+
+  private void checkChain(long through) throws IOException {
+    String parent = timeline.marker().id();
+    for (long number = 1; number <= through; number++) {
+      String expected = parent;
+      parent = null;
+      try {
+        Commit commit = timeline.commits().read(number);
+        parent = commit.id();
+        timeline
+            .commits()
+            .requireChild(commit, number - 1, requireNonNullElse(expected, commit.parent()));
+      } catch (LockstepException e) {
+        faults.accept(e.getMessage());
+      }
+    }
+  }
+
+  private void checkFiles(TableState.@Nullable Contents contents) throws IOException {
+    if (contents != null) {
+      for (PlacedRun placed : contents.runs().load(timeline.storage())) {
+        RunVerifier.verify(timeline.storage(), contents.schema(), placed.run(), faults);
+        files += placed.run().files().size();
+        bytes += placed.run().files().stream().mapToLong(DataFile::bytes).sum();
+      }
+    }
+  }
+}

@@ -1,0 +1,11 @@
+package dev.lockstep.committer.internal.state;
+
+import dev.lockstep.committer.internal.timeline.Operation;
+
+/**
+ * An operation with what it takes from its commit.
+ *
+ * @param firstOrdinal how many runs the commit has added before it
+ * @param writer the id of its instant's writer; empty if there is none
+ */
+public record Step(long commit, int firstOrdinal, String writer, Operation operation) {}

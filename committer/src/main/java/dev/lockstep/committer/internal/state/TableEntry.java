@@ -1,0 +1,87 @@
+package dev.lockstep.committer.internal.state;
+
+import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.schema.Schema;
+import dev.lockstep.table.internal.schema.TableLayout;
+import dev.lockstep.table.internal.storage.Storage;
+import dev.lockstep.table.internal.storage.StoredJson;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table in a {@link WarehouseState}: its last fold, and the steps since. Its state is read only
+ * when asked for, so following the timeline costs nothing for tables that nobody looks at.
+ */
+public final class TableEntry {
+  /**
+   * A table as a fold lists it.
+   *
+   * @param state the path of its {@link TableState}; absent until its first fold
+   */
+  record Folded(int id, TableName name, String folder, @Nullable String state) {}
+
+  private final Storage storage;
+  private final Folded folded;
+  private final List<Step> since;
+  private volatile @Nullable TableState loaded;
+
+  TableEntry(Storage storage, Folded folded) {
+    this(storage, folded, List.of(), null);
+  }
+
+  private TableEntry(
+      Storage storage, Folded folded, List<Step> since, @Nullable TableState loaded) {
+    this.storage = storage;
+    this.folded = folded;
+    this.since = since;
+    this.loaded = loaded;
+  }
+
+  public int id() {
+    return folded.id;
+  }
+
+  public TableName name() {
+    return folded.name;
+  }
+
+  public String folder() {
+    return folded.folder;
+  }
+
+  public TableLayout layout(Schema schema) {
+    return new TableLayout(folded.id, folded.name, folded.folder, schema);
+  }
+
+  public TableState state() throws IOException {
+    TableState state = loaded;
+    if (state == null) {
+      state =
+          folded.state == null
+              ? TableState.NONE
+              : StoredJson.read(storage, folded.state, TableState.class);
+      for (Step step : since) {
+        state = state.after(step);
+      }
+      loaded = state;
+    }
+    return state;
+  }
+
+  TableEntry after(Step step) {
+    TableState state = loaded;
+    return new TableEntry(
+        storage,
+        folded,
+        Stream.concat(since.stream(), Stream.of(step)).toList(),
+        state == null ? null : state.after(step));
+  }
+
+  /** What a new fold can list as it is, unless the table has changed. */
+  Optional<Folded> unchangedFold() {
+    return since.isEmpty() ? Optional.of(folded) : Optional.empty();
+  }
+}

@@ -1,0 +1,150 @@
+package dev.lockstep.committer.internal.state;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.committer.internal.timeline.Commit;
+import dev.lockstep.committer.internal.timeline.Completion;
+import dev.lockstep.committer.internal.timeline.Operation;
+import dev.lockstep.committer.internal.timeline.WarehouseMarker;
+import dev.lockstep.committer.internal.timeline.WriterStep;
+import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.storage.Storage;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/** The warehouse as of one commit. Immutable. */
+public final class WarehouseState {
+  /** The commit that a state stands at. Commit 0 is the empty warehouse, and has its id. */
+  public record Head(long number, String id, long time) {}
+
+  private final Storage storage;
+  private final Head head;
+  private final long foldedAt;
+  private final SortedMap<Integer, TableEntry> tables;
+  private final Map<String, WriterState> writers;
+
+  WarehouseState(
+      Storage storage,
+      Head head,
+      long foldedAt,
+      SortedMap<Integer, TableEntry> tables,
+      Map<String, WriterState> writers) {
+    this.storage = storage;
+    this.head = head;
+    this.foldedAt = foldedAt;
+    this.tables = tables;
+    this.writers = writers;
+  }
+
+  public static WarehouseState empty(Storage storage, WarehouseMarker marker) {
+    return new WarehouseState(storage, new Head(0, marker.id(), 0), 0, new TreeMap<>(), Map.of());
+  }
+
+  public Storage storage() {
+    return storage;
+  }
+
+  public Head head() {
+    return head;
+  }
+
+  /** Every table that was reserved, by id. */
+  public List<TableEntry> tables() {
+    return List.copyOf(tables.values());
+  }
+
+  public TableEntry table(int id) {
+    return requireNonNull(tables.get(id));
+  }
+
+  public Optional<TableEntry> table(TableName name) {
+    return tables.values().stream().filter(table -> table.name().equals(name)).findFirst();
+  }
+
+  public int nextTableId() {
+    return tables.isEmpty() ? 1 : tables.lastKey() + 1;
+  }
+
+  /** By id. */
+  public Map<String, WriterState> writers() {
+    return Collections.unmodifiableMap(writers);
+  }
+
+  public WriterState writer(String id) {
+    return writers.getOrDefault(id, WriterState.NEW);
+  }
+
+  /** The id of the writer that holds a name. */
+  public Optional<String> holderOf(String name) {
+    return holderOf(name, writers);
+  }
+
+  /** The commit that would complete these instants next. */
+  public Commit child(String id, List<Completion> instants) {
+    return new Commit(
+        head.number + 1, id, head.id, Math.max(head.time, System.currentTimeMillis()), instants);
+  }
+
+  /** Applies the next commit. This reads no storage. */
+  public WarehouseState after(Commit commit) {
+    SortedMap<Integer, TableEntry> nextTables = new TreeMap<>(tables);
+    Map<String, WriterState> nextWriters = new HashMap<>(writers);
+    int ordinal = 0;
+    for (Completion instant : commit.instants()) {
+      String writer = instant.writer() == null ? "" : instant.writer().id();
+      for (Operation operation : instant.operations()) {
+        if (operation instanceof Operation.Reserve reserve) {
+          nextTables.putIfAbsent(
+              reserve.table(),
+              new TableEntry(
+                  storage,
+                  new TableEntry.Folded(reserve.table(), reserve.name(), reserve.folder(), null)));
+        }
+        Step step = new Step(commit.number(), ordinal, writer, operation);
+        nextTables.compute(operation.table(), (id, table) -> requireNonNull(table).after(step));
+        ordinal += operation instanceof Operation.Append append ? append.runs().size() : 0;
+      }
+      advanceWriters(nextWriters, instant, commit.number());
+    }
+    return new WarehouseState(
+        storage,
+        new Head(commit.number(), commit.id(), commit.time()),
+        foldedAt,
+        nextTables,
+        nextWriters);
+  }
+
+  /** The commit of the fold that this state was built on. */
+  long foldedAt() {
+    return foldedAt;
+  }
+
+  private static void advanceWriters(
+      Map<String, WriterState> writers, Completion instant, long commit) {
+    WriterStep step = instant.writer();
+    if (step != null) {
+      Optional.ofNullable(step.name())
+          .flatMap(name -> holderOf(name, writers))
+          .filter(holder -> !holder.equals(step.id()))
+          .ifPresent(holder -> writers.computeIfPresent(holder, (id, old) -> old.fenced(commit)));
+      writers.put(
+          step.id(), writers.getOrDefault(step.id(), WriterState.NEW).after(instant, step, commit));
+    }
+    for (Completion.RolledBack undone : instant.rolledBack()) {
+      writers.put(
+          undone.writer(), writers.getOrDefault(undone.writer(), WriterState.NEW).revoking(undone));
+    }
+  }
+
+  private static Optional<String> holderOf(String name, Map<String, WriterState> writers) {
+    return writers.entrySet().stream()
+        .filter(writer -> writer.getValue().holdsName(name))
+        .map(Map.Entry::getKey)
+        .findFirst();
+  }
+}

@@ -1,0 +1,22 @@
+package dev.lockstep.committer.internal.timeline;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import java.util.Locale;
+
+/** What kind of change an instant makes. */
+public enum Action {
+  /** One checkpoint of a writer. */
+  INGEST,
+  /** An ingest that changes only tables on hold, so that readers see nothing of it yet. */
+  LOAD,
+  /** Reserves ids and names, so that files can be written with them. */
+  SCHEMA,
+  /** Decides that other instants will never complete. */
+  ROLLBACK;
+
+  @JsonValue
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,66 @@
+package dev.lockstep.committer.internal.timeline;
+
+import com.fasterxml.jackson.annotation.JsonSubTypes;
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.parquet.DataFile;
+import dev.lockstep.table.internal.run.Run;
+import dev.lockstep.table.internal.schema.Field;
+import dev.lockstep.table.internal.schema.Schema;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * One change to one table. While an instant's writer holds the table, its define, append and
+ * truncate change the hold and not what readers see.
+ */
+@JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "op")
+@JsonSubTypes({
+  @JsonSubTypes.Type(value = Operation.Reserve.class, name = "reserve"),
+  @JsonSubTypes.Type(value = Operation.Define.class, name = "define"),
+  @JsonSubTypes.Type(value = Operation.Append.class, name = "append"),
+  @JsonSubTypes.Type(value = Operation.Truncate.class, name = "truncate"),
+  @JsonSubTypes.Type(value = Operation.Hold.class, name = "hold"),
+  @JsonSubTypes.Type(value = Operation.Release.class, name = "release"),
+  @JsonSubTypes.Type(value = Operation.Abandon.class, name = "abandon")
+})
+public sealed interface Operation {
+  /** The table's id. */
+  int table();
+
+  /** The data files that some operations add. */
+  static List<DataFile> filesOf(List<Operation> operations) {
+    return operations.stream()
+        .flatMap(
+            operation ->
+                operation instanceof Append append ? append.runs.stream() : Stream.<Run>empty())
+        .flatMap(run -> run.files().stream())
+        .toList();
+  }
+
+  /** Fixes a table's id and folder, and the ids and physical names of more fields. */
+  record Reserve(int table, TableName name, String folder, List<Field> fields)
+      implements Operation {}
+
+  /**
+   * Creates the table or sets its schema. When staged, the schema is that of the writer's next
+   * runs; when committed, it has been merged with the table's.
+   */
+  record Define(int table, Schema schema) implements Operation {}
+
+  /** Adds runs, each later than all before it. */
+  record Append(int table, List<Run> runs) implements Operation {}
+
+  record Truncate(int table) implements Operation {}
+
+  /**
+   * Starts to hide the writer's changes. At release they replace the table's rows, or join them.
+   */
+  record Hold(int table, boolean replaces) implements Operation {}
+
+  /** Reveals what the writer's hold gathered. A commit records the schema that results. */
+  record Release(int table, Schema schema) implements Operation {}
+
+  /** Discards the hold of a writer that was fenced. */
+  record Abandon(int table, String writer) implements Operation {}
+}
