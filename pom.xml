@@ -19,6 +19,7 @@
   <modules>
     <module>table</module>
     <module>committer</module>
+    <module>sink</module>
   </modules>
 
   <properties>

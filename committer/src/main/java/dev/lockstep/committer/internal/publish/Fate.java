@@ -27,16 +27,15 @@ public enum Fate {
   /** The predecessor check, which catches repeats, clones and older savepoints alike. */
   public static Fate of(String instant, WriterStep step, WarehouseState state) throws IOException {
     WriterState writer = state.writer(step.id());
-    if (writer.hasRevoked(instant)) {
-      return ROLLED_BACK;
-    }
     if (step.sequence() <= writer.sequence()) {
       return instant.equals(completedAt(step, writer, state)) ? COMPLETED : PASSED_BY;
     }
     if (writer.fencedAt() != null) {
       return FENCED;
     }
-
+    if (writer.hasRevoked(instant)) {
+      return ROLLED_BACK;
+    }
     if (step.sequence() > writer.sequence() + 1) {
       return WAITING;
     }

@@ -35,7 +35,7 @@ final class IngestProposal implements Proposal {
                   .formatted(writer.sequence(), ingest.writer().sequence() - 1));
       case PASSED_BY ->
           throw stopped(
-              "another job with the same state has committed in its place, last in commit %d. Stop one of the two. To run this one from an older savepoint, set writer.allow-rewind=true"
+              "another run from the same state has committed in its place, last in commit %d. Keep this copy stopped, or start it from that run's latest checkpoint"
                   .formatted(writer.commit()));
       case FENCED ->
           throw stopped(

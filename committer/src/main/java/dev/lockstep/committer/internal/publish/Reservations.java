@@ -36,11 +36,11 @@ public final class Reservations {
     TableState state = table.state();
     Schema schema = state.catalog().schemaOf(definition);
     TableState.Contents visible = state.visible();
-    if (visible == null || !schema.isKeyed() || !visible.schema().isKeyed()) {
+    if (visible == null || !visible.schema().isKeyed()) {
       return table.layout(schema);
     }
     int asked = TableOptions.parse(definition.options()).find(TableOptions.BUCKETS).orElse(1);
-    return table.layout(schema.withBuckets(Math.max(asked, visible.schema().buckets())));
+    return table.layout(schema).withBuckets(Math.max(asked, visible.schema().buckets()));
   }
 
   private static List<Completion> missing(WarehouseState state, TableDefinition definition)

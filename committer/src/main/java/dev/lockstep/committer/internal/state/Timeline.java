@@ -53,14 +53,7 @@ public final class Timeline implements Closeable {
 
   /** The state at the last commit that was made before this call, or at a later one. */
   public synchronized WarehouseState latest() throws IOException {
-    if (known == null) {
-      known = catchUp(foldAtOrBefore(folds.hint()));
-      // Writing into a gap would fork the timeline, and reading up to it would hide commits.
-      if (commits.find(known.head().number() + 2).isPresent()) {
-        commits.read(known.head().number() + 1);
-      }
-    }
-    known = catchUp(known);
+    known = known == null ? load() : catchUp(known);
     return known;
   }
 
@@ -116,6 +109,13 @@ public final class Timeline implements Closeable {
     if (known == null || known.head().number() <= state.head().number()) {
       known = state;
     }
+  }
+
+  private WarehouseState load() throws IOException {
+    WarehouseState state = catchUp(foldAtOrBefore(folds.hint()));
+    // Writing into a gap would fork the timeline, and reading up to it would hide commits.
+    long next = state.head().number() + 1;
+    return commits.find(next + 1).isPresent() ? catchUp(apply(state, commits.read(next))) : state;
   }
 
   private WarehouseState catchUp(WarehouseState from) throws IOException {

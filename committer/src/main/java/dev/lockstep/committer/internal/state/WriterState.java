@@ -5,8 +5,6 @@ import dev.lockstep.committer.internal.timeline.Operation;
 import dev.lockstep.committer.internal.timeline.SourcePosition;
 import dev.lockstep.committer.internal.timeline.WriterStep;
 import java.util.List;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -42,14 +40,6 @@ public record WriterState(
   }
 
   WriterState after(Completion ingest, WriterStep step, long landedIn) {
-    Set<Integer> held = new TreeSet<>(holds);
-    for (Operation operation : ingest.operations()) {
-      if (operation instanceof Operation.Hold) {
-        held.add(operation.table());
-      } else if (operation instanceof Operation.Release) {
-        held.remove(operation.table());
-      }
-    }
     return new WriterState(
         step.name(),
         step.sequence(),
@@ -57,7 +47,7 @@ public record WriterState(
         landedIn,
         null,
         revoked.stream().filter(undone -> undone.sequence() > step.sequence()).toList(),
-        List.copyOf(held),
+        Operation.holdsAfter(holds, ingest.operations()),
         ingest.source() != null ? ingest.source() : source);
   }
 

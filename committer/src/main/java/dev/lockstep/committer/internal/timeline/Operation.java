@@ -8,6 +8,8 @@ import dev.lockstep.table.internal.run.Run;
 import dev.lockstep.table.internal.schema.Field;
 import dev.lockstep.table.internal.schema.Schema;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /**
@@ -36,6 +38,19 @@ public sealed interface Operation {
                 operation instanceof Append append ? append.runs.stream() : Stream.<Run>empty())
         .flatMap(run -> run.files().stream())
         .toList();
+  }
+
+  /** The ids of the tables that a writer has on hold after some of its operations. */
+  static List<Integer> holdsAfter(List<Integer> before, List<Operation> operations) {
+    Set<Integer> held = new TreeSet<>(before);
+    for (Operation operation : operations) {
+      if (operation instanceof Hold) {
+        held.add(operation.table());
+      } else if (operation instanceof Release) {
+        held.remove(operation.table());
+      }
+    }
+    return List.copyOf(held);
   }
 
   /** Fixes a table's id and folder, and the ids and physical names of more fields. */

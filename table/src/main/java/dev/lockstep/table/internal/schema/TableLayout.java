@@ -7,4 +7,9 @@ import dev.lockstep.table.TableName;
  *
  * @param folder the table's folder, relative to the warehouse
  */
-public record TableLayout(int id, TableName name, String folder, Schema schema) {}
+public record TableLayout(int id, TableName name, String folder, Schema schema) {
+  /** The same layout at another bucket count. A keyless table always has one bucket. */
+  public TableLayout withBuckets(int count) {
+    return schema.isKeyed() ? new TableLayout(id, name, folder, schema.withBuckets(count)) : this;
+  }
+}

@@ -1,0 +1,80 @@
+package dev.lockstep.committer;
+
+import static dev.lockstep.table.testing.PlainRows.delete;
+import static dev.lockstep.table.testing.PlainRows.insert;
+import static dev.lockstep.table.testing.PlainRows.values;
+import static dev.lockstep.table.testing.RandomValues.type;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lockstep.committer.internal.timeline.Action;
+import dev.lockstep.committer.testing.LakeTest;
+import dev.lockstep.committer.testing.Lakes;
+import dev.lockstep.committer.testing.TestWriter;
+import dev.lockstep.table.TableDefinition;
+import java.io.IOException;
+import org.junit.jupiter.api.Test;
+
+class HoldTest extends LakeTest {
+  @Test
+  void aLoadStaysHiddenUntilOneCommitRevealsAllItsTables() throws IOException {
+    TestWriter writer = writer("w");
+    writer.hold(ORDERS, true).hold(LINES, true).write(ORDERS, insert(1L, "a")).commit();
+    writer.write(LINES, insert(1L, "b")).commit();
+    try (Warehouse warehouse = Warehouse.open(lake.toString())) {
+      assertThat(warehouse.latest().tables()).isEmpty();
+      assertThatThrownBy(() -> warehouse.latest().table("db.orders"))
+          .hasMessageContaining("once its first load is complete");
+
+      writer.release(ORDERS).release(LINES).commit();
+      assertThat(warehouse.latest().tables()).containsExactly(LINES.name(), ORDERS.name());
+    }
+    assertThat(rows(ORDERS)).containsExactly(values(1L, "a"));
+    assertThat(Lakes.completed(lake, Action.LOAD)).hasSize(2);
+    assertThat(Lakes.completed(lake, Action.INGEST)).hasSize(1);
+  }
+
+  @Test
+  void aReplacementMayHaveAnySchemaAndOldCommitsKeepTheirs() throws IOException {
+    TableDefinition keyless =
+        TableDefinition.builder("db.orders").column("value", type("INT")).build();
+    TestWriter writer = writer("w");
+    writer.write(ORDERS, insert(1L, "old")).commit();
+    writer.hold(keyless, true).write(keyless, insert(7)).commit();
+    assertThat(rows(ORDERS)).containsExactly(values(1L, "old"));
+
+    writer.release(keyless).commit();
+    assertThat(rows(ORDERS)).containsExactly(values(7));
+    try (Warehouse warehouse = Warehouse.open(lake.toString())) {
+      assertThat(Lakes.rows(warehouse.at(2), "db.orders")).containsExactly(values(1L, "old"));
+    }
+  }
+
+  @Test
+  void aJoinAppliesAtItsReleaseOnTopOfWhatOthersWroteMeanwhile() throws IOException {
+    TestWriter holder = writer("holder");
+    holder.hold(ORDERS, false).write(ORDERS, insert(1L, "held"), delete(2L, null)).commit();
+    writer("other").write(ORDERS, insert(1L, "x"), insert(2L, "x"), insert(3L, "x")).commit();
+    assertThat(rows(ORDERS)).hasSize(3);
+
+    holder.release(ORDERS).commit();
+    assertThat(rows(ORDERS)).containsExactlyInAnyOrder(values(1L, "held"), values(3L, "x"));
+  }
+
+  @Test
+  void aTruncateUnderAHoldShowsOnlyAtTheReleaseAndRepeatsDoNothing() throws IOException {
+    TestWriter writer = writer("w");
+    writer.write(ORDERS, insert(1L, "old")).release(ORDERS).commit();
+    writer
+        .hold(ORDERS, false)
+        .write(ORDERS, insert(2L, "gone"))
+        .truncate(ORDERS)
+        .write(ORDERS, insert(3L, "kept"))
+        .hold(ORDERS, false)
+        .commit();
+    assertThat(rows(ORDERS)).containsExactly(values(1L, "old"));
+
+    writer.release(ORDERS).release(ORDERS).commit();
+    assertThat(rows(ORDERS)).containsExactly(values(3L, "kept"));
+  }
+}

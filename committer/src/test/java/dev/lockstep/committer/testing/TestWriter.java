@@ -1,0 +1,123 @@
+package dev.lockstep.committer.testing;
+
+import dev.lockstep.committer.PreCommitCheck;
+import dev.lockstep.committer.internal.publish.Backoff;
+import dev.lockstep.committer.internal.publish.Ingest;
+import dev.lockstep.committer.internal.publish.IngestCommitter;
+import dev.lockstep.committer.internal.publish.Publisher;
+import dev.lockstep.committer.internal.publish.Reservations;
+import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.committer.internal.timeline.Action;
+import dev.lockstep.committer.internal.timeline.InstantLog;
+import dev.lockstep.committer.internal.timeline.OpenInstant;
+import dev.lockstep.committer.internal.timeline.Operation;
+import dev.lockstep.committer.internal.timeline.WriterStep;
+import dev.lockstep.table.TableDefinition;
+import dev.lockstep.table.internal.parquet.DataFile;
+import dev.lockstep.table.internal.run.BlockPacker;
+import dev.lockstep.table.internal.run.RowBlock;
+import dev.lockstep.table.internal.run.Run;
+import dev.lockstep.table.internal.run.RunWriter;
+import dev.lockstep.table.internal.schema.TableLayout;
+import dev.lockstep.table.internal.storage.RandomIds;
+import dev.lockstep.table.internal.storage.Storage;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.flink.table.data.RowData;
+
+/** A writer without Flink. It stages ingests as the sink does, and commits them when told to. */
+public final class TestWriter {
+  public static final Backoff HASTY = new Backoff(Duration.ZERO, Duration.ZERO, 2);
+
+  public final List<PreCommitCheck> checks = new ArrayList<>();
+  private final Storage storage;
+  private final String id;
+  private final String name;
+  private final Timeline timeline;
+  private final Publisher publisher;
+  private final IngestCommitter committer;
+  private final List<Operation> operations = new ArrayList<>();
+  private long sequence;
+  private String last;
+
+  public TestWriter(Storage storage, String name) throws IOException {
+    this(storage, RandomIds.next(), name);
+  }
+
+  private TestWriter(Storage storage, String id, String name) throws IOException {
+    this.storage = storage;
+    this.id = id;
+    this.name = name;
+    timeline = Timeline.create(storage);
+    publisher = new Publisher(timeline, HASTY);
+    committer = new IngestCommitter(publisher, checks);
+  }
+
+  /** A new process with this writer's state as of its last staged ingest. */
+  public TestWriter restored() throws IOException {
+    TestWriter copy = new TestWriter(storage, id, name);
+    copy.sequence = sequence;
+    copy.last = last;
+    return copy;
+  }
+
+  public TestWriter write(TableDefinition definition, RowData... rows) throws IOException {
+    TableLayout table = reserve(definition);
+    List<RowBlock> blocks = new ArrayList<>();
+    BlockPacker packer = new BlockPacker(definition, table.schema(), blocks::add);
+    Arrays.stream(rows).forEach(packer::add);
+    packer.flush();
+    RunWriter writer = new RunWriter(storage, id, Long.MAX_VALUE);
+    List<Run> runs = new ArrayList<>();
+    for (RowBlock block : blocks) {
+      runs.add(writer.write(table, List.of(block)));
+    }
+    return add(new Operation.Define(table.id(), table.schema()))
+        .add(new Operation.Append(table.id(), runs));
+  }
+
+  public TestWriter hold(TableDefinition definition, boolean replaces) throws IOException {
+    return add(new Operation.Hold(reserve(definition).id(), replaces)).write(definition);
+  }
+
+  public TestWriter release(TableDefinition definition) throws IOException {
+    TableLayout table = reserve(definition);
+    return add(new Operation.Release(table.id(), table.schema()));
+  }
+
+  public TestWriter truncate(TableDefinition definition) throws IOException {
+    return write(definition).add(new Operation.Truncate(reserve(definition).id()));
+  }
+
+  public TableLayout reserve(TableDefinition definition) throws IOException {
+    return new Reservations(publisher).reserve(definition);
+  }
+
+  public Ingest stage() throws IOException {
+    WriterStep step = new WriterStep(id, name, ++sequence, last);
+    last = RandomIds.nextTimed();
+    Ingest ingest = new Ingest(last, timeline.marker().id(), step, null, List.copyOf(operations));
+    operations.clear();
+    new InstantLog(storage)
+        .record(
+            OpenInstant.request(last, Action.INGEST, step, 0)
+                .inflight(List.of(), ingest.files().stream().map(DataFile::path).toList()));
+    return ingest;
+  }
+
+  public void commit(Ingest ingest) throws IOException {
+    committer.commit(ingest);
+  }
+
+  public void commit() throws IOException {
+    commit(stage());
+  }
+
+  private TestWriter add(Operation operation) {
+    operations.add(operation);
+    return this;
+  }
+}

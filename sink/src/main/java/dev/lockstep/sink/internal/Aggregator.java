@@ -1,0 +1,167 @@
+package dev.lockstep.sink.internal;
+
+import dev.lockstep.committer.internal.publish.Fate;
+import dev.lockstep.committer.internal.publish.Ingest;
+import dev.lockstep.committer.internal.publish.IngestDraft;
+import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.committer.internal.state.WarehouseState;
+import dev.lockstep.committer.internal.timeline.Action;
+import dev.lockstep.committer.internal.timeline.InstantLog;
+import dev.lockstep.committer.internal.timeline.OpenInstant;
+import dev.lockstep.committer.internal.timeline.SourcePosition;
+import dev.lockstep.table.internal.parquet.DataFile;
+import dev.lockstep.table.internal.storage.RandomIds;
+import dev.lockstep.table.internal.storage.StoredJson;
+import java.io.IOException;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.apache.flink.api.common.state.ListState;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
+import org.apache.flink.runtime.state.StateInitializationContext;
+import org.apache.flink.runtime.state.StateSnapshotContext;
+import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
+import org.apache.flink.streaming.api.connector.sink2.CommittableSummary;
+import org.apache.flink.streaming.api.connector.sink2.CommittableWithLineage;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.util.IOUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gathers what all writers staged before a barrier into one instant, and emits that as the
+ * checkpoint's only committable. There is one aggregator, and its state is the writer's lineage.
+ *
+ * <p>It never counts writers: aligned barriers already mean that all have reported. What they
+ * staged for a barrier that never got here simply goes out with the next.
+ */
+final class Aggregator extends AbstractStreamOperator<CommittableMessage<Ingest>>
+    implements OneInputStreamOperator<CommittableMessage<Staged>, CommittableMessage<Ingest>> {
+  private static final long serialVersionUID = 1L;
+
+  private final SinkSettings settings;
+  private final boolean batch;
+  private transient Timeline timeline;
+  private transient InstantLog instants;
+  private transient ListState<byte[]> state;
+  private transient Lineage lineage;
+  private transient SortedMap<Integer, TableChanges> tables;
+  private transient @Nullable OpenInstant requested;
+  private transient @Nullable SourcePosition source;
+  private transient long lastCheckpoint;
+
+  @SuppressWarnings("NullAway.Init") // Flink initializes an operator before it uses it.
+  Aggregator(SinkSettings settings, boolean batch) {
+    this.settings = settings;
+    this.batch = batch;
+  }
+
+  @Override
+  public void initializeState(StateInitializationContext context) throws Exception {
+    state =
+        context
+            .getOperatorStateStore()
+            .getListState(
+                new ListStateDescriptor<>(
+                    "lineage", PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO));
+    lastCheckpoint = context.getRestoredCheckpointId().orElse(0);
+    tables = new TreeMap<>();
+    Failures.guard(
+        () -> {
+          timeline = settings.openTimeline();
+          instants = new InstantLog(timeline.storage());
+          lineage = Lineage.start(timeline, settings.writerId());
+          for (byte[] restored : state.get()) {
+            lineage =
+                StoredJson.decode(restored, Lineage.class, "The job's state")
+                    .resume(timeline, settings.options().get(SinkOptions.ALLOW_REWIND));
+          }
+        });
+  }
+
+  @Override
+  public void processElement(StreamRecord<CommittableMessage<Staged>> record) throws IOException {
+    if (record.getValue() instanceof CommittableWithLineage<Staged> message) {
+      Failures.guard(() -> gather(message.getCommittable()));
+    }
+  }
+
+  @Override
+  public void prepareSnapshotPreBarrier(long checkpointId) throws IOException {
+    lastCheckpoint = checkpointId;
+    Failures.guard(() -> emit(checkpointId));
+  }
+
+  @Override
+  public void finish() throws IOException {
+    Failures.guard(() -> emit(lastCheckpoint + 1));
+  }
+
+  @Override
+  public void snapshotState(StateSnapshotContext context) throws Exception {
+    state.update(List.of(StoredJson.encode(lineage)));
+  }
+
+  @Override
+  public void close() throws Exception {
+    IOUtils.closeAll(timeline, super::close);
+  }
+
+  private void gather(Staged staged) throws IOException {
+    if (staged instanceof Staged.Rows rows) {
+      changesOf(rows.lane()).add(rows);
+    } else if (staged instanceof Staged.Control control) {
+      changesOf(control.lane()).add(control);
+    } else {
+      source = ((Staged.Position) staged).source();
+    }
+  }
+
+  /** The first change opens the instant, so an idle checkpoint writes nothing. */
+  private TableChanges changesOf(Lane lane) throws IOException {
+    if (requested == null) {
+      requested =
+          OpenInstant.request(
+              batch ? settings.batchInstant() : RandomIds.nextTimed(),
+              Action.INGEST,
+              lineage.nextStep(settings.writerName()),
+              timeline.latest().head().number());
+      instants.record(requested);
+    }
+    return tables.computeIfAbsent(lane.table().id(), id -> new TableChanges(lane.table()));
+  }
+
+  private void emit(long checkpointId) throws IOException {
+    if (requested == null) {
+      return;
+    }
+    Ingest ingest =
+        new Ingest(
+            requested.id(),
+            lineage.warehouse(),
+            requested.writer(),
+            source,
+            tables.values().stream().flatMap(table -> table.operations().stream()).toList());
+    instants.record(
+        requested.inflight(
+            tables.values().stream().map(TableChanges::name).sorted().toList(),
+            ingest.files().stream().map(DataFile::path).toList()));
+    rehearse(ingest);
+    lineage = lineage.after(ingest);
+    requested = null;
+    source = null;
+    tables.clear();
+    output.collect(new StreamRecord<>(new CommittableSummary<>(0, 1, checkpointId, 1, 0)));
+    output.collect(new StreamRecord<>(new CommittableWithLineage<>(ingest, checkpointId, 0)));
+  }
+
+  /** A schema that a table cannot take is best refused now, before the source moves on. */
+  private void rehearse(Ingest ingest) throws IOException {
+    WarehouseState latest = timeline.latest();
+    if (Fate.of(ingest.instant(), ingest.writer(), latest) == Fate.NEXT) {
+      IngestDraft.complete(ingest, latest);
+    }
+  }
+}

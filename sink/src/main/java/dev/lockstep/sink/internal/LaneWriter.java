@@ -1,0 +1,94 @@
+package dev.lockstep.sink.internal;
+
+import dev.lockstep.table.internal.run.Run;
+import dev.lockstep.table.internal.run.RunWriter;
+import dev.lockstep.table.internal.run.WriteBuffer;
+import dev.lockstep.table.internal.storage.Storage;
+import dev.lockstep.table.internal.storage.StoredJson;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
+
+/**
+ * Buffers the blocks of its buckets, and stages them as sorted runs. It never reads the timeline
+ * and never waits for a commit. Files are the aggregator's from {@link #prepareCommit} on.
+ */
+final class LaneWriter implements CommittingSinkWriter<Parcel, Staged> {
+  private record Sender(int router, int table) {}
+
+  private record Current(byte[] encoded, Lane lane) {}
+
+  private final Storage storage;
+  private final RunWriter runs;
+  private final WriteBuffer<Lane> buffer;
+  private final Map<Sender, Current> current = new HashMap<>();
+  private final List<Staged> staged = new ArrayList<>();
+
+  LaneWriter(SinkSettings settings) throws IOException {
+    storage = settings.openStorage();
+    runs =
+        new RunWriter(
+            storage, settings.writerId(), settings.options().get(SinkOptions.TARGET_FILE_SIZE));
+    buffer = new WriteBuffer<>(settings.options().get(SinkOptions.BUFFER_SIZE), runs, this::stage);
+  }
+
+  @Override
+  public void write(Parcel parcel, Context context) throws IOException {
+    if (parcel instanceof Parcel.Rows rows) {
+      Lane lane = laneOf(rows);
+      buffer.add(lane, lane.table(), rows.block());
+    } else {
+      staged.add(((Parcel.Notice) parcel).staged());
+    }
+  }
+
+  @Override
+  public void flush(boolean endOfInput) throws IOException {
+    buffer.flush(lane -> true);
+  }
+
+  @Override
+  public Collection<Staged> prepareCommit() {
+    List<Staged> handed = List.copyOf(staged);
+    staged.clear();
+    runs.handOver();
+    return handed;
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (storage) {
+      runs.close();
+    }
+  }
+
+  /** When a router moves to another lane, the rows of its last must get the earlier place. */
+  private Lane laneOf(Parcel.Rows rows) throws IOException {
+    Sender sender = new Sender(rows.router(), rows.table());
+    Current last = current.get(sender);
+    if (last != null) {
+      if (Arrays.equals(last.encoded, rows.lane())) {
+        return last.lane;
+      }
+      buffer.flush(last.lane::equals);
+    }
+    Lane lane = StoredJson.decode(rows.lane(), Lane.class, "A parcel");
+    current.put(sender, new Current(rows.lane(), lane));
+    return lane;
+  }
+
+  private void stage(Lane lane, Run run) {
+    if (!staged.isEmpty()
+        && staged.get(staged.size() - 1) instanceof Staged.Rows last
+        && last.lane().equals(lane)) {
+      last.runs().add(run);
+    } else {
+      staged.add(new Staged.Rows(lane, new ArrayList<>(List.of(run))));
+    }
+  }
+}

@@ -1,0 +1,73 @@
+package dev.lockstep.sink.internal;
+
+import dev.lockstep.committer.internal.publish.Ingest;
+import dev.lockstep.committer.internal.publish.IngestCommitter;
+import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.committer.internal.state.WriterState;
+import dev.lockstep.committer.internal.timeline.Operation;
+import dev.lockstep.committer.internal.timeline.WriterStep;
+import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.storage.RandomIds;
+import java.io.IOException;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A writer's identity and the end of its chain, as its job's state holds them.
+ *
+ * @param sequence that of its last staged instant, which a commit may not have completed yet
+ * @param holds the ids of the tables that it has on hold by then
+ */
+public record Lineage(
+    String warehouse, String writer, long sequence, @Nullable String last, List<Integer> holds) {
+
+  static Lineage start(Timeline timeline, String writer) {
+    return new Lineage(timeline.marker().id(), writer, 0, null, List.of());
+  }
+
+  WriterStep nextStep(@Nullable String name) {
+    return new WriterStep(writer, name, sequence + 1, last);
+  }
+
+  Lineage after(Ingest ingest) {
+    return new Lineage(
+        warehouse,
+        writer,
+        sequence + 1,
+        ingest.instant(),
+        Operation.holdsAfter(holds, ingest.operations()));
+  }
+
+  /**
+   * The lineage that a job restored with this one goes on with.
+   *
+   * @throws LockstepException if the timeline has moved past it, and rewinding is not allowed
+   */
+  Lineage resume(Timeline timeline, boolean mayRewind) throws IOException {
+    IngestCommitter.requireSameWarehouse(timeline, warehouse);
+    WriterState known = timeline.latest().writer(writer);
+    boolean passed =
+        known.sequence() > sequence
+            || (known.sequence() == sequence && !Objects.equals(known.head(), last));
+    if (!passed && known.fencedAt() == null) {
+      return this;
+    }
+    if (mayRewind && holds.isEmpty()) {
+      return start(timeline, RandomIds.next());
+    }
+    String reason =
+        passed
+            ? "This job's state is older than its writer's last commit, %d: it comes from an earlier savepoint, or a copy of the job has run"
+                .formatted(known.commit())
+            : "A newer writer took this job's name in commit %d".formatted(known.fencedAt());
+    throw new LockstepException(
+        "%s. Restore the latest checkpoint of the job that wrote last, or start without state to load the tables again%s."
+            .formatted(
+                reason,
+                holds.isEmpty()
+                    ? ", or set writer.allow-rewind=true to write everything since this state once"
+                        + " more"
+                    : ""));
+  }
+}

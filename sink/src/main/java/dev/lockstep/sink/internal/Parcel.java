@@ -1,0 +1,24 @@
+package dev.lockstep.sink.internal;
+
+import dev.lockstep.table.internal.run.RowBlock;
+
+/** What a router sends to a writer. It says all there is to know, so writers keep no state. */
+public sealed interface Parcel {
+  /** Picks the writer. All parcels of a bucket have the same route. */
+  int route();
+
+  /**
+   * A block of rows.
+   *
+   * @param lane its {@link Lane} as stored JSON, which a writer decodes only when it changes
+   */
+  record Rows(int route, int router, int table, byte[] lane, RowBlock block) implements Parcel {}
+
+  /** A control or a position, which its writer only passes on. */
+  record Notice(Staged staged) implements Parcel {
+    @Override
+    public int route() {
+      return 0;
+    }
+  }
+}

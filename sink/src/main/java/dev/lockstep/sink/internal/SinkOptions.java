@@ -1,0 +1,28 @@
+package dev.lockstep.sink.internal;
+
+import dev.lockstep.table.internal.config.Option;
+import java.util.List;
+
+/** The options of a sink. */
+public final class SinkOptions {
+  public static final Option<String> WAREHOUSE = Option.text("warehouse");
+
+  /** Only one writer holds a name: a new one fences the old with its first commit. */
+  public static final Option<String> WRITER_NAME = Option.text("writer.name");
+
+  /** Lets a job run from state that its writer has since moved past, writing rows again. */
+  public static final Option<Boolean> ALLOW_REWIND = Option.flag("writer.allow-rewind");
+
+  /** The heap that each writer subtask may fill with rows, of all tables together. */
+  public static final Option<Long> BUFFER_SIZE =
+      Option.bytes("write.buffer-size", 64 << 10).withDefault(128L << 20);
+
+  /** The size at which a run goes on in a new file. */
+  public static final Option<Long> TARGET_FILE_SIZE =
+      Option.bytes("write.target-file-size", 64 << 10).withDefault(128L << 20);
+
+  public static final List<Option<?>> ALL =
+      List.of(WAREHOUSE, WRITER_NAME, ALLOW_REWIND, BUFFER_SIZE, TARGET_FILE_SIZE);
+
+  private SinkOptions() {}
+}

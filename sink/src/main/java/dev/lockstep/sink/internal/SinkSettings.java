@@ -1,0 +1,40 @@
+package dev.lockstep.sink.internal;
+
+import dev.lockstep.committer.PreCommitCheck;
+import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.table.internal.config.Options;
+import dev.lockstep.table.internal.storage.RandomIds;
+import dev.lockstep.table.internal.storage.Storage;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What all operators of one sink share. The ids are minted with the job graph, so that a retried
+ * task finds them unchanged.
+ *
+ * @param writerId the writer's id, unless the job is restored: then the one in its state wins
+ * @param batchInstant the only instant of a batch job
+ */
+public record SinkSettings(
+    Options options, List<PreCommitCheck> checks, String writerId, String batchInstant)
+    implements Serializable {
+
+  public static SinkSettings mint(Options options, List<PreCommitCheck> checks) {
+    options.get(SinkOptions.WAREHOUSE);
+    return new SinkSettings(options, List.copyOf(checks), RandomIds.next(), RandomIds.nextTimed());
+  }
+
+  @Nullable String writerName() {
+    return options.find(SinkOptions.WRITER_NAME).orElse(null);
+  }
+
+  Storage openStorage() throws IOException {
+    return Storage.open(options.get(SinkOptions.WAREHOUSE));
+  }
+
+  Timeline openTimeline() throws IOException {
+    return Timeline.create(openStorage());
+  }
+}

@@ -1,0 +1,10 @@
+package dev.lockstep.sink.internal;
+
+/**
+ * Numbers a control among those of its router. Rows carry the stamp of the last control on their
+ * table, which is how the aggregator puts them back in order after the shuffle.
+ */
+public record Stamp(int router, long sequence) {
+  /** For rows of a table on which their router has sent no control. */
+  static final Stamp NONE = new Stamp(-1, 0);
+}

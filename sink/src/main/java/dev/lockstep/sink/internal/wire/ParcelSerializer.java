@@ -1,0 +1,69 @@
+package dev.lockstep.sink.internal.wire;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.lockstep.sink.internal.Parcel;
+import dev.lockstep.sink.internal.Staged;
+import dev.lockstep.table.internal.run.Bucket;
+import dev.lockstep.table.internal.run.RowBlock;
+import dev.lockstep.table.internal.storage.StoredJson;
+import java.io.IOException;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.typeutils.SimpleTypeSerializerSnapshot;
+import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputView;
+
+/** Carries parcels from routers to writers. A block's bytes go as they are. */
+public final class ParcelSerializer extends ImmutableSerializer<Parcel> {
+  private static final long serialVersionUID = 1L;
+
+  public static final TypeInformation<Parcel> TYPE =
+      new WireType<>(Parcel.class, new ParcelSerializer());
+
+  @Override
+  public void serialize(Parcel parcel, DataOutputView target) throws IOException {
+    target.writeBoolean(parcel instanceof Parcel.Rows);
+    if (parcel instanceof Parcel.Rows rows) {
+      Bucket bucket = rows.block().bucket();
+      target.writeInt(rows.route());
+      target.writeInt(rows.router());
+      target.writeInt(rows.table());
+      writeBytes(rows.lane(), target);
+      writeBytes(bucket.partition().getBytes(UTF_8), target);
+      target.writeInt(bucket.index());
+      target.writeInt(bucket.count());
+      target.writeInt(rows.block().rows());
+      writeBytes(rows.block().bytes(), target);
+    } else {
+      writeBytes(StoredJson.encode(((Parcel.Notice) parcel).staged()), target);
+    }
+  }
+
+  @Override
+  public Parcel deserialize(DataInputView source) throws IOException {
+    if (!source.readBoolean()) {
+      return new Parcel.Notice(StoredJson.decode(readBytes(source), Staged.class, "A parcel"));
+    }
+    return new Parcel.Rows(
+        source.readInt(), source.readInt(), source.readInt(), readBytes(source), readBlock(source));
+  }
+
+  private static RowBlock readBlock(DataInputView source) throws IOException {
+    Bucket bucket =
+        new Bucket(new String(readBytes(source), UTF_8), source.readInt(), source.readInt());
+    return new RowBlock(bucket, source.readInt(), readBytes(source));
+  }
+
+  @Override
+  public TypeSerializerSnapshot<Parcel> snapshotConfiguration() {
+    return new Version();
+  }
+
+  /** Flink asks for it, although no state holds a parcel. */
+  public static final class Version extends SimpleTypeSerializerSnapshot<Parcel> {
+    public Version() {
+      super(ParcelSerializer::new);
+    }
+  }
+}

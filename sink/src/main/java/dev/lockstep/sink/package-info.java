@@ -1,0 +1,5 @@
+/** The Flink sink, for the DataStream API. */
+@NullMarked
+package dev.lockstep.sink;
+
+import org.jspecify.annotations.NullMarked;

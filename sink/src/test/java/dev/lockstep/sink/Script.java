@@ -1,0 +1,149 @@
+package dev.lockstep.sink;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.flink.api.common.state.ListState;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.runtime.state.CheckpointStreamFactory;
+import org.apache.flink.runtime.state.FunctionInitializationContext;
+import org.apache.flink.runtime.state.FunctionSnapshotContext;
+import org.apache.flink.streaming.api.checkpoint.CheckpointedFunction;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.functions.source.legacy.SourceFunction;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+
+/** A replayable log of transactions that a test appends to, and a source that reads it. */
+@SuppressWarnings("deprecation") // The old source API lets a test say exactly where barriers fall.
+final class Script {
+  private static final Map<String, Script> ALL = new ConcurrentHashMap<>();
+
+  private final String id = UUID.randomUUID().toString();
+  private final List<List<Change>> transactions = new CopyOnWriteArrayList<>();
+  private volatile int emitted;
+  private volatile boolean ended;
+  final AtomicInteger starts = new AtomicInteger();
+
+  /** If set, the next checkpoint is declined once this has returned. */
+  final AtomicReference<Runnable> beforeDeclining = new AtomicReference<>();
+
+  Script() {
+    ALL.put(id, this);
+  }
+
+  void append(List<Change> transaction) {
+    transactions.add(transaction);
+  }
+
+  void end() {
+    ended = true;
+  }
+
+  boolean isDrained() {
+    return emitted == transactions.size();
+  }
+
+  /** Called before a job starts, since the last one's progress says nothing of it. */
+  void forgetProgress() {
+    emitted = -1;
+  }
+
+  DataStream<Change> read(StreamExecutionEnvironment job) {
+    return job.addSource(new Reader(id))
+        .uid("script")
+        .transform("decliner", TypeInformation.of(Change.class), new Decliner(id))
+        .setParallelism(1)
+        .uid("decliner");
+  }
+
+  private static final class Reader implements SourceFunction<Change>, CheckpointedFunction {
+    private final String id;
+    private transient ListState<Integer> state;
+    private volatile boolean cancelled;
+    private int next;
+
+    Reader(String id) {
+      this.id = id;
+    }
+
+    @Override
+    public void initializeState(FunctionInitializationContext context) throws Exception {
+      state =
+          context
+              .getOperatorStateStore()
+              .getListState(new ListStateDescriptor<>("next", Integer.class));
+      state.get().forEach(restored -> next = restored);
+    }
+
+    @Override
+    public void run(SourceContext<Change> context) throws InterruptedException {
+      Script script = ALL.get(id);
+      script.emitted = next;
+      script.starts.incrementAndGet();
+      while (!cancelled && !(script.ended && script.isDrained())) {
+        synchronized (context.getCheckpointLock()) {
+          while (next < script.transactions.size()) {
+            script.transactions.get(next++).forEach(context::collect);
+          }
+          script.emitted = next;
+        }
+        Thread.sleep(1);
+      }
+    }
+
+    @Override
+    public void snapshotState(FunctionSnapshotContext context) throws Exception {
+      state.update(List.of(next));
+    }
+
+    @Override
+    public void cancel() {
+      cancelled = true;
+    }
+  }
+
+  private static final class Decliner extends AbstractStreamOperator<Change>
+      implements OneInputStreamOperator<Change, Change> {
+    private final String id;
+
+    Decliner(String id) {
+      this.id = id;
+    }
+
+    @Override
+    public void processElement(StreamRecord<Change> record) {
+      output.collect(record);
+    }
+
+    @Override
+    public OperatorSnapshotFutures snapshotState(
+        long checkpoint,
+        long time,
+        org.apache.flink.runtime.checkpoint.CheckpointOptions options,
+        CheckpointStreamFactory factory)
+        throws Exception {
+      OperatorSnapshotFutures futures = super.snapshotState(checkpoint, time, options, factory);
+      Runnable wait = ALL.get(id).beforeDeclining.getAndSet(null);
+      if (wait != null) {
+        futures.setOperatorStateManagedFuture(
+            new FutureTask<>(
+                () -> {
+                  wait.run();
+                  throw new IOException("declined by the test");
+                }));
+      }
+      return futures;
+    }
+  }
+}
