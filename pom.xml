@@ -20,6 +20,7 @@
     <module>table</module>
     <module>committer</module>
     <module>sink</module>
+    <module>jobs</module>
   </modules>
 
   <properties>
@@ -27,6 +28,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <flink.version>2.2.1</flink.version>
     <log4j.version>2.25.5</log4j.version>
+    <postgres.platform>linux-amd64</postgres.platform>
     <errorprone.flags>-Xplugin:ErrorProne -Xep:StringSplitter:OFF -Xep:ArrayRecordComponent:OFF</errorprone.flags>
   </properties>
 
@@ -161,6 +163,17 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>macos</id>
+      <activation>
+        <os>
+          <family>mac</family>
+        </os>
+      </activation>
+      <properties>
+        <postgres.platform>darwin-amd64</postgres.platform>
+      </properties>
+    </profile>
     <!-- Spotless and Error Prone on all code, NullAway on main sources. A warning fails the build. -->
     <profile>
       <id>lint</id>
@@ -205,7 +218,7 @@
                 <id>default-compile</id>
                 <configuration>
                   <compilerArgs combine.children="append">
-                    <arg>${errorprone.flags} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.lockstep</arg>
+                    <arg>${errorprone.flags} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.lockstep -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine.*</arg>
                   </compilerArgs>
                 </configuration>
               </execution>

@@ -4,7 +4,7 @@ import dev.lockstep.table.TableName;
 import java.util.Collection;
 
 /** Picks a new table's folder. Whatever the table is called, that is two plain names deep. */
-final class TableFolders {
+public final class TableFolders {
   private static final int LONGEST_NAME = 64;
 
   private TableFolders() {}
@@ -22,7 +22,8 @@ final class TableFolders {
     return folder;
   }
 
-  private static String plain(String part) {
+  /** Any text as a short name that is safe in a path. Different texts may give the same. */
+  public static String plain(String part) {
     String safe = part.replaceAll("[^A-Za-z0-9_-]", "_");
     return safe.substring(0, Math.min(safe.length(), LONGEST_NAME));
   }

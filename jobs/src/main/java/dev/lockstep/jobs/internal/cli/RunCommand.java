@@ -1,0 +1,50 @@
+package dev.lockstep.jobs.internal.cli;
+
+import dev.lockstep.jobs.internal.pipeline.PipelineFile;
+import dev.lockstep.jobs.internal.postgres.SourceTable;
+import dev.lockstep.jobs.internal.run.PipelineRun;
+import dev.lockstep.jobs.internal.run.StopSignals;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import picocli.CommandLine;
+
+@CommandLine.Command(
+    name = "run",
+    description = "Run a pipeline on an embedded Flink. It resumes where it last stopped.")
+final class RunCommand extends BaseCommand {
+  @CommandLine.Parameters(paramLabel = "PIPELINE.yaml")
+  Path file;
+
+  @CommandLine.Option(
+      names = "--check",
+      description = "Check the file, the source and the warehouse, and change nothing.")
+  boolean check;
+
+  @CommandLine.Option(
+      names = "--reload",
+      description =
+          "Drop the pipeline's state, load its tables again, and replace them in one commit.")
+  boolean reload;
+
+  @CommandLine.Option(
+      names = "-D",
+      paramLabel = "KEY=VALUE",
+      description = "Set one of Flink's options.")
+  Map<String, String> flink = new LinkedHashMap<>();
+
+  @Override
+  public Integer call() throws Exception {
+    PipelineRun run =
+        new PipelineRun(PipelineFile.read(file, System.getenv(), options), flink, reload, err());
+    if (check) {
+      for (SourceTable table : run.check()) {
+        table.targets().forEach(target -> out().println(table.name() + " -> " + target));
+      }
+      err().println("The pipeline is ready to run.");
+    } else {
+      run.run(StopSignals::install);
+    }
+    return 0;
+  }
+}

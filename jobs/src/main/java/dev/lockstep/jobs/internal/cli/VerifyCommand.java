@@ -1,0 +1,40 @@
+package dev.lockstep.jobs.internal.cli;
+
+import dev.lockstep.committer.internal.read.WarehouseVerifier;
+import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.table.LockstepException;
+import java.io.IOException;
+import java.util.Locale;
+import java.util.concurrent.atomic.AtomicLong;
+import picocli.CommandLine;
+
+@CommandLine.Command(
+    name = "verify",
+    description =
+        "Check the timeline's chain, and each live file's size, checksums, order and bucket.")
+final class VerifyCommand extends WarehouseCommand {
+  @Override
+  void run(Timeline timeline) throws IOException {
+    AtomicLong faults = new AtomicLong();
+    WarehouseVerifier.Tally tally =
+        WarehouseVerifier.verify(
+            timeline,
+            fault -> {
+              faults.incrementAndGet();
+              err().println(fault);
+            });
+    if (faults.get() > 0) {
+      throw new LockstepException(
+          "The warehouse has %d %s."
+              .formatted(faults.get(), faults.get() == 1 ? "fault" : "faults"));
+    }
+    out()
+        .printf(
+            Locale.ROOT,
+            "Sound: %,d commits, %,d tables, %,d files, %,d bytes.%n",
+            tally.commits(),
+            tally.tables(),
+            tally.files(),
+            tally.bytes());
+  }
+}

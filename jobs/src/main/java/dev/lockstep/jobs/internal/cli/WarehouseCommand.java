@@ -1,0 +1,36 @@
+package dev.lockstep.jobs.internal.cli;
+
+import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.sink.internal.SinkOptions;
+import dev.lockstep.table.internal.config.Options;
+import dev.lockstep.table.internal.storage.Storage;
+import java.io.IOException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+
+/** A command on a warehouse that exists. */
+abstract class WarehouseCommand extends BaseCommand {
+  @CommandLine.Option(
+      names = {"-w", "--warehouse"},
+      paramLabel = "WAREHOUSE",
+      description = "The warehouse's folder.")
+  @Nullable String warehouse;
+
+  @Override
+  public final Integer call() throws IOException {
+    String location =
+        Optional.ofNullable(warehouse)
+            .orElse(
+                Options.parse(options, SinkOptions.ALL).find(SinkOptions.WAREHOUSE).orElse(null));
+    if (location == null) {
+      throw new CommandLine.ParameterException(spec.commandLine(), "Name the warehouse with -w.");
+    }
+    try (Timeline timeline = Timeline.open(Storage.open(location))) {
+      run(timeline);
+    }
+    return 0;
+  }
+
+  abstract void run(Timeline timeline) throws IOException;
+}

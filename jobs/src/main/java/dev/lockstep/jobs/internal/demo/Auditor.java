@@ -1,0 +1,100 @@
+package dev.lockstep.jobs.internal.demo;
+
+import static java.util.stream.Collectors.toMap;
+
+import dev.lockstep.committer.Snapshot;
+import dev.lockstep.committer.internal.read.StateSnapshot;
+import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.jobs.internal.postgres.Sql;
+import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.RowReader;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.apache.flink.table.data.RowData;
+
+/** Holds the lake against the bank's rules, and against the bank. */
+final class Auditor {
+  private static final List<String> ACCOUNTS = List.of("id", "cents");
+  private static final List<String> AUDIT = List.of("id", "payer", "payee", "cents");
+
+  private final Timeline lake;
+
+  Auditor(Timeline lake) {
+    this.lake = lake;
+  }
+
+  /** How many transfers the latest commit shows, or -1 if it shows no tables. */
+  long transfers() throws IOException {
+    Snapshot snapshot = new StateSnapshot(lake.latest());
+    return snapshot.tables().isEmpty() ? -1 : rows(snapshot, "audit", List.of("id")).size();
+  }
+
+  /**
+   * Checks that in every commit each balance is what the audit rows make it, which holds only if
+   * every transfer is there whole or not at all. Returns how many commits showed the tables.
+   */
+  int checkEveryCommit() throws IOException {
+    int checked = 0;
+    for (long commit = lake.latest().head().number(); commit > 0; commit--) {
+      Snapshot snapshot = new StateSnapshot(lake.at(commit));
+      if (snapshot.tables().isEmpty()) {
+        continue;
+      }
+      Map<Long, Long> balances = new HashMap<>();
+      LongStream.rangeClosed(1, Bank.ACCOUNTS).forEach(id -> balances.put(id, Bank.OPENING_CENTS));
+      for (List<Long> transfer : rows(snapshot, "audit", AUDIT)) {
+        balances.merge(transfer.get(1), -transfer.get(3), Long::sum);
+        balances.merge(transfer.get(2), transfer.get(3), Long::sum);
+      }
+      if (!balances.equals(
+          rows(snapshot, "accounts", ACCOUNTS).stream()
+              .collect(toMap(row -> row.get(0), row -> row.get(1))))) {
+        throw new LockstepException(
+            "FAILED: in commit %d the balances do not match the audit rows.".formatted(commit));
+      }
+      checked++;
+    }
+    return checked;
+  }
+
+  void checkEqualTo(Bank bank) throws IOException {
+    checkEqual(bank, "accounts", ACCOUNTS);
+    checkEqual(bank, "audit", AUDIT);
+  }
+
+  private void checkEqual(Bank bank, String table, List<String> columns) throws IOException {
+    List<List<Long>> source =
+        bank.database()
+            .with(
+                connection ->
+                    Sql.query(
+                        connection,
+                        "SELECT ARRAY[%s] FROM %s ORDER BY id"
+                            .formatted(String.join(", ", columns), table),
+                        row -> List.of((Long[]) row.getArray(1).getArray())));
+    List<List<Long>> copied = rows(new StateSnapshot(lake.latest()), table, columns);
+    copied.sort(Comparator.comparing(row -> row.get(0)));
+    if (!copied.equals(source)) {
+      throw new LockstepException(
+          "FAILED: the lake's %s differ from the database's.".formatted(table));
+    }
+  }
+
+  private static List<List<Long>> rows(Snapshot snapshot, String table, List<String> columns)
+      throws IOException {
+    List<List<Long>> rows = new ArrayList<>();
+    try (RowReader reader =
+        snapshot.table("bank." + table).scan().select(columns.toArray(String[]::new)).open()) {
+      for (RowData row = reader.next(); row != null; row = reader.next()) {
+        rows.add(IntStream.range(0, columns.size()).mapToObj(row::getLong).toList());
+      }
+    }
+    return rows;
+  }
+}

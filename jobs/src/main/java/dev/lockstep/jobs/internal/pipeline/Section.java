@@ -1,0 +1,76 @@
+package dev.lockstep.jobs.internal.pipeline;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
+import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.config.Option;
+import dev.lockstep.table.internal.config.Options;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+
+/** One mapping of a pipeline file, with nested keys joined by dots. Errors name the line. */
+public final class Section {
+  /** A value, and where the user gave it. */
+  record Setting(String value, String origin) {}
+
+  private final String origin;
+  private final Map<String, Setting> settings;
+
+  Section(String origin, Map<String, Setting> settings) {
+    this.origin = origin;
+    this.settings = new LinkedHashMap<>(settings);
+  }
+
+  /** Removes the keys that start with a prefix, and returns them without it. */
+  public Section take(String prefix) {
+    Map<String, Setting> taken = new LinkedHashMap<>();
+    for (String key : List.copyOf(settings.keySet())) {
+      if (key.startsWith(prefix)) {
+        taken.put(key.substring(prefix.length()), requireNonNull(settings.remove(key)));
+      }
+    }
+    return new Section(origin, taken);
+  }
+
+  /** Checks every setting, and that the required ones are there. */
+  public Options parse(List<Option<?>> known, Option<?>... required) {
+    settings.forEach(
+        (key, setting) ->
+            at(
+                setting.origin,
+                () -> {
+                  Options.check(key, setting.value, known);
+                  return key;
+                }));
+    Options options = Options.parse(values(), known);
+    Arrays.stream(required).forEach(option -> at(origin, () -> options.get(option)));
+    return options;
+  }
+
+  /** Makes something of a setting, and blames its line if that fails. */
+  public <T> T interpret(Option<?> option, Supplier<T> meaning) {
+    Setting setting = settings.get(option.key());
+    return at(setting == null ? origin : setting.origin, meaning);
+  }
+
+  public Map<String, String> values() {
+    return settings.entrySet().stream()
+        .collect(toMap(Map.Entry::getKey, entry -> entry.getValue().value));
+  }
+
+  void override(String key, String value) {
+    settings.put(key, new Setting(value, "-o " + key));
+  }
+
+  private static <T> T at(String origin, Supplier<T> action) {
+    try {
+      return action.get();
+    } catch (LockstepException e) {
+      throw new LockstepException(origin + ": " + e.getMessage(), e);
+    }
+  }
+}

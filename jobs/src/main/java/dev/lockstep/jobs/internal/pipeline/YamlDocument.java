@@ -1,0 +1,226 @@
+package dev.lockstep.jobs.internal.pipeline;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.config.Spelling;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.StringWriter;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.snakeyaml.engine.v2.api.LoadSettings;
+import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
+import org.snakeyaml.engine.v2.api.lowlevel.Compose;
+import org.snakeyaml.engine.v2.exceptions.Mark;
+import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
+import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
+import org.snakeyaml.engine.v2.nodes.MappingNode;
+import org.snakeyaml.engine.v2.nodes.Node;
+import org.snakeyaml.engine.v2.nodes.NodeTuple;
+import org.snakeyaml.engine.v2.nodes.ScalarNode;
+import org.snakeyaml.engine.v2.nodes.SequenceNode;
+
+/**
+ * A YAML file as sections of text. Values are never typed by YAML's rules, and environment
+ * variables are filled in after parsing, so a password stays the text that it is. No error quotes a
+ * line, since it might hold one.
+ */
+final class YamlDocument {
+  private static final int MOST_BYTES = 1 << 20;
+  private static final int MOST_KEY_LENGTH = 200;
+  private static final Pattern VARIABLE = Pattern.compile("\\$(\\$?)\\{([A-Za-z_][A-Za-z0-9_]*)}");
+
+  private final Path file;
+  private final Map<String, String> environment;
+  private final Map<String, NodeTuple> sections;
+
+  YamlDocument(Path file, Map<String, String> environment) {
+    this.file = file;
+    this.environment = environment;
+    this.sections = entries(compose(read()));
+  }
+
+  void requireOnly(List<String> known) {
+    sections.forEach(
+        (name, section) -> {
+          if (!known.contains(name)) {
+            throw error(
+                section.getKeyNode(),
+                "The section '%s' is not supported. %s"
+                    .formatted(name, Spelling.suggest(name, known)));
+          }
+        });
+  }
+
+  /** A section that is one mapping. */
+  Section section(String name) {
+    NodeTuple section = sections.get(name);
+    if (section == null) {
+      throw new LockstepException("%s has no section '%s'. Add it.".formatted(file, name));
+    }
+    return toSection(section.getKeyNode(), section.getValueNode());
+  }
+
+  /** A section that is a list of mappings, and may be left out. */
+  List<Section> list(String name) {
+    NodeTuple section = sections.get(name);
+    if (section == null
+        || (section.getValueNode() instanceof ScalarNode scalar && scalar.getValue().isEmpty())) {
+      return List.of();
+    }
+    if (section.getValueNode() instanceof SequenceNode items) {
+      return items.getValue().stream().map(item -> toSection(item, item)).toList();
+    }
+    throw error(
+        section.getValueNode(),
+        "The section '%s' must be a list. Start each entry with '- '.".formatted(name));
+  }
+
+  private String read() {
+    try (InputStream in = Files.newInputStream(file)) {
+      byte[] bytes = in.readNBytes(MOST_BYTES + 1);
+      if (bytes.length > MOST_BYTES) {
+        throw new LockstepException(
+            "%s is larger than 1 MB, the limit for a pipeline file. Check the path."
+                .formatted(file));
+      }
+      StringWriter text = new StringWriter();
+      new YamlUnicodeReader(new ByteArrayInputStream(bytes)).transferTo(text);
+      return text.toString();
+    } catch (CharacterCodingException e) {
+      throw new LockstepException("%s is not UTF-8 text. Save it as UTF-8.".formatted(file), e);
+    } catch (IOException e) {
+      throw new LockstepException(
+          "The pipeline file %s %s. Check the path."
+              .formatted(
+                  file, e instanceof NoSuchFileException ? "does not exist" : "cannot be read"),
+          e);
+    }
+  }
+
+  private Node compose(String text) {
+    try {
+      return new Compose(LoadSettings.builder().build())
+          .composeString(text)
+          .orElseThrow(
+              () ->
+                  new LockstepException(
+                      "%s is empty. It needs a source, a sink and a pipeline section."
+                          .formatted(file)));
+    } catch (MarkedYamlEngineException e) {
+      int line = e.getProblemMark().map(Mark::getLine).orElse(0);
+      boolean secret =
+          text.lines().skip(line).limit(1).anyMatch(faulty -> faulty.contains("password"));
+      String start =
+          e.getContextMark()
+              .filter(mark -> mark.getLine() != line)
+              .map(mark -> ", in what starts at line " + (mark.getLine() + 1))
+              .orElse("");
+      throw notYaml(
+          "%s, line %d: This is not valid YAML%s%s."
+              .formatted(file, line + 1, secret ? "" : " (" + e.getProblem() + ")", start));
+    } catch (YamlEngineException e) {
+      throw notYaml(
+          "%s is not valid YAML: it holds control characters or too many aliases.".formatted(file));
+    }
+  }
+
+  /** Has no cause, because the parser's exception quotes the file. */
+  private static LockstepException notYaml(String what) {
+    return new LockstepException(
+        what + " Indent with spaces, and put values with special characters in single quotes.");
+  }
+
+  private Section toSection(Node start, Node mapping) {
+    Map<String, Section.Setting> settings = new LinkedHashMap<>();
+    flatten("", mapping, settings);
+    return new Section(origin(start), settings);
+  }
+
+  private void flatten(String prefix, Node mapping, Map<String, Section.Setting> settings) {
+    entries(mapping)
+        .forEach(
+            (name, entry) -> {
+              String key = prefix + name;
+              if (key.length() > MOST_KEY_LENGTH) {
+                throw error(
+                    entry.getKeyNode(),
+                    "This key is too long or nested too deep. Check the indentation.");
+              } else if (entry.getValueNode() instanceof MappingNode nested) {
+                flatten(key + ".", nested, settings);
+              } else if (settings.put(
+                      key,
+                      new Section.Setting(text(entry.getValueNode()), origin(entry.getKeyNode())))
+                  != null) {
+                throw givenTwice(entry, key);
+              }
+            });
+  }
+
+  private Map<String, NodeTuple> entries(Node node) {
+    if (!(node instanceof MappingNode mapping)) {
+      throw error(node, "Expected lines of the form 'key: value' here.");
+    }
+    Map<String, NodeTuple> entries = new LinkedHashMap<>();
+    for (NodeTuple entry : mapping.getValue()) {
+      if (!(entry.getKeyNode() instanceof ScalarNode key) || key.getValue().contains(":")) {
+        throw error(
+            entry.getKeyNode(), "Expected 'key: value' here, with a space after the colon.");
+      }
+      if (entries.put(key.getValue(), entry) != null) {
+        throw givenTwice(entry, key.getValue());
+      }
+    }
+    return entries;
+  }
+
+  /** A list of values stands for the same values with commas between them. */
+  private String text(Node node) {
+    return node instanceof SequenceNode items
+        ? items.getValue().stream().map(this::scalar).collect(joining(","))
+        : scalar(node);
+  }
+
+  private String scalar(Node node) {
+    if (!(node instanceof ScalarNode scalar)) {
+      throw error(node, "Expected a plain value here. Put it in single quotes.");
+    }
+    return VARIABLE
+        .matcher(scalar.getValue())
+        .replaceAll(variable -> Matcher.quoteReplacement(fill(variable, node)));
+  }
+
+  private String fill(MatchResult variable, Node node) {
+    if (!variable.group(1).isEmpty()) {
+      return variable.group().substring(1);
+    }
+    String value = environment.get(variable.group(2));
+    if (value == null) {
+      throw error(
+          node, "The environment variable %s is not set. Export it.".formatted(variable.group(2)));
+    }
+    return value;
+  }
+
+  private LockstepException givenTwice(NodeTuple entry, String key) {
+    return error(entry.getKeyNode(), "'%s' is given twice. Remove one.".formatted(key));
+  }
+
+  private LockstepException error(Node node, String message) {
+    return new LockstepException(origin(node) + ": " + message);
+  }
+
+  private String origin(Node node) {
+    return "%s, line %d".formatted(file, node.getStartMark().map(Mark::getLine).orElse(0) + 1);
+  }
+}

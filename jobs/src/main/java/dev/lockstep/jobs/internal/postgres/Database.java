@@ -1,0 +1,158 @@
+package dev.lockstep.jobs.internal.postgres;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.config.Option;
+import java.io.IOException;
+import java.io.Serializable;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import org.postgresql.PGProperty;
+import org.postgresql.util.PSQLException;
+
+/**
+ * One PostgreSQL database, and how to log in.
+ *
+ * @param driver settings that pass to the JDBC driver; they may hold secrets
+ */
+public record Database(String host, int port, String name, String user, Map<String, String> driver)
+    implements Serializable {
+
+  /** Values are parsed from their text, so these are the same for a table and for the log. */
+  private static final String SESSION =
+      "SET TimeZone = 'UTC'; SET DateStyle = 'ISO'; SET IntervalStyle = 'iso_8601'; SET"
+          + " bytea_output = 'hex'; SET extra_float_digits = 3; SET row_security = off; SET"
+          + " statement_timeout = 0; SET synchronous_commit = 'local'";
+
+  /** The driver's settings. Their values are never checked here, and so never printed. */
+  public static final List<Option<?>> DRIVER_OPTIONS =
+      Arrays.stream(PGProperty.values())
+          .<Option<?>>map(
+              property -> new Option<>(property.getName(), "some text", value -> value, null))
+          .toList();
+
+  /** Work on a connection. */
+  public interface Work<T> {
+    T on(Connection connection) throws SQLException, IOException;
+  }
+
+  /** Work on a connection that has no result. */
+  public interface Action {
+    void on(Connection connection) throws SQLException, IOException;
+  }
+
+  public Connection connect() throws SQLException {
+    return connect(Map.of());
+  }
+
+  Connection connectForReplication() throws SQLException {
+    return connect(
+        Map.of(
+            "replication",
+            "database",
+            "assumeMinServerVersion",
+            "10",
+            "preferQueryMode",
+            "simple"));
+  }
+
+  /** Does some work on a connection of its own, and explains its failure. */
+  public <T> T with(Work<T> work) throws IOException {
+    try (Connection connection = connect()) {
+      return work.on(connection);
+    } catch (SQLException e) {
+      throw explain(e);
+    }
+  }
+
+  /** Like {@link #with}, for work that has no result. */
+  public void run(Action action) throws IOException {
+    with(
+        connection -> {
+          action.on(connection);
+          return action;
+        });
+  }
+
+  /**
+   * Returns the exception for a failure that may pass.
+   *
+   * @throws LockstepException for one that will not
+   */
+  public IOException explain(SQLException e) {
+    String state = requireNonNullElse(e.getSQLState(), "");
+    String said =
+        e instanceof PSQLException server && server.getServerErrorMessage() != null
+            ? server.getServerErrorMessage().getMessage()
+            : e.getMessage();
+    String what =
+        "PostgreSQL at %s: %s".formatted(this, String.valueOf(said).replaceFirst("\\.?\\s*$", "."));
+    if (state.startsWith("28") || state.equals("08004")) {
+      throw new LockstepException(
+          what
+              + " Check the source's username, password and TLS settings, and the server's"
+              + " pg_hba.conf.",
+          e);
+    }
+    if (state.equals("3D000")) {
+      throw new LockstepException(what + " The first part of 'tables' names the database.", e);
+    }
+    if (state.equals("42501")) {
+      throw new LockstepException(what + " Grant that to %s.".formatted(user), e);
+    }
+    if (state.startsWith("42")
+        || state.startsWith("22")
+        || state.startsWith("0A")
+        || state.equals("55000")) {
+      throw new LockstepException(
+          what + " If the tables, the slot or the publication were changed, " + Cures.RELOAD, e);
+    }
+    return new IOException(
+        state.startsWith("08")
+            ? what + " Check the source's hostname and port, and that the server is up."
+            : what,
+        e);
+  }
+
+  /** Holds no secret. */
+  @Override
+  public String toString() {
+    return "%s:%d/%s".formatted(host, port, name);
+  }
+
+  private Connection connect(Map<String, String> mode) throws SQLException {
+    Properties properties = new Properties();
+    properties.putAll(Map.of("ApplicationName", "lockstep", "tcpKeepAlive", "true"));
+    properties.putAll(driver);
+    properties.putIfAbsent("loginTimeout", properties.getProperty("connectTimeout", "0"));
+    // Names go in as properties, where no character of theirs means anything.
+    properties.putAll(
+        Map.of(
+            "PGHOST",
+            host,
+            "PGPORT",
+            Integer.toString(port),
+            "PGDBNAME",
+            name,
+            "user",
+            user,
+            "binaryTransfer",
+            "false"));
+    properties.putAll(mode);
+    Connection connection =
+        requireNonNull(new org.postgresql.Driver().connect("jdbc:postgresql://", properties));
+    try {
+      Sql.execute(connection, SESSION);
+      return connection;
+    } catch (SQLException e) {
+      connection.close();
+      throw e;
+    }
+  }
+}

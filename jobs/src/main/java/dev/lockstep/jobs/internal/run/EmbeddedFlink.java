@@ -1,0 +1,157 @@
+package dev.lockstep.jobs.internal.run;
+
+import dev.lockstep.jobs.internal.pipeline.Pipeline;
+import dev.lockstep.table.LockstepException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.apache.flink.api.common.JobID;
+import org.apache.flink.api.common.JobStatus;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.configuration.ExternalizedCheckpointRetention;
+import org.apache.flink.configuration.IllegalConfigurationException;
+import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.configuration.PipelineOptions;
+import org.apache.flink.configuration.RestOptions;
+import org.apache.flink.configuration.RestartStrategyOptions;
+import org.apache.flink.configuration.WebOptions;
+import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.runtime.executiongraph.AccessExecutionGraph;
+import org.apache.flink.runtime.executiongraph.ErrorInfo;
+import org.apache.flink.runtime.jobgraph.JobGraph;
+import org.apache.flink.runtime.jobgraph.SavepointRestoreSettings;
+import org.apache.flink.runtime.jobmaster.JobResult;
+import org.apache.flink.runtime.minicluster.MiniCluster;
+import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.graph.StreamGraph;
+
+/** One job on a Flink cluster inside this process, which listens on loopback only. */
+final class EmbeddedFlink implements AutoCloseable {
+  private static final Duration STOP_PATIENCE = Duration.ofSeconds(60);
+
+  private final MiniCluster cluster;
+  private final JobID job;
+  private final CompletableFuture<JobResult> result;
+
+  private EmbeddedFlink(MiniCluster cluster, JobID job) {
+    this.cluster = cluster;
+    this.job = job;
+    this.result = cluster.requestJobResult(job);
+  }
+
+  /** Our defaults, under the user's settings. A failing job is given about five minutes to heal. */
+  static Configuration configure(Map<String, String> settings, Path checkpoints) {
+    Configuration flink = new Configuration();
+    flink.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofSeconds(2));
+    flink.set(CheckpointingOptions.CHECKPOINTING_TIMEOUT, Duration.ofHours(1));
+    flink.set(CheckpointingOptions.FS_SMALL_FILE_THRESHOLD, MemorySize.ofMebiBytes(1));
+    flink.set(RestartStrategyOptions.RESTART_STRATEGY, "exponential-delay");
+    flink.set(
+        RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_MAX_BACKOFF,
+        Duration.ofSeconds(10));
+    flink.set(
+        RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_RESET_BACKOFF_THRESHOLD,
+        Duration.ofMinutes(2));
+    flink.set(RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_ATTEMPTS, 35);
+    flink.set(PipelineOptions.OBJECT_REUSE, true);
+    flink.set(RestOptions.BIND_PORT, "0");
+    flink.set(WebOptions.SUBMIT_ENABLE, false);
+    flink.set(WebOptions.CANCEL_ENABLE, false);
+    settings.forEach(flink::setString);
+    // Resuming rests on these, so they are not the user's to change.
+    flink.set(CheckpointingOptions.CHECKPOINTS_DIRECTORY, uri(checkpoints));
+    flink.set(CheckpointingOptions.CHECKPOINT_STORAGE, "filesystem");
+    flink.set(CheckpointingOptions.CREATE_CHECKPOINT_SUB_DIR, true);
+    flink.set(
+        CheckpointingOptions.EXTERNALIZED_CHECKPOINT_RETENTION,
+        ExternalizedCheckpointRetention.RETAIN_ON_CANCELLATION);
+    flink.set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING);
+    return flink;
+  }
+
+  /** Builds the job, which is when the sink refuses unsafe settings. Starts nothing. */
+  static JobGraph graph(Pipeline pipeline, Configuration flink) {
+    try {
+      StreamExecutionEnvironment job = new StreamExecutionEnvironment(flink);
+      pipeline.addTo(job);
+      StreamGraph graph = job.getStreamGraph();
+      graph.setJobName(pipeline.name());
+      return graph.getJobGraph();
+    } catch (IllegalArgumentException | IllegalConfigurationException e) {
+      throw new LockstepException("Flink refuses a -D setting: " + e.getMessage(), e);
+    }
+  }
+
+  static EmbeddedFlink start(JobGraph graph, Configuration flink, Optional<Path> checkpoint)
+      throws Exception {
+    checkpoint.ifPresent(
+        path -> graph.setSavepointRestoreSettings(SavepointRestoreSettings.forPath(uri(path))));
+    MiniCluster cluster =
+        new MiniCluster(
+            new MiniClusterConfiguration.Builder()
+                .setConfiguration(flink)
+                .setCommonBindAddress("127.0.0.1")
+                .setNumSlotsPerTaskManager(graph.getMaximumParallelism())
+                .build());
+    try {
+      cluster.start();
+      cluster.submitJob(graph).get();
+      return new EmbeddedFlink(cluster, graph.getJobID());
+    } catch (Exception e) {
+      cluster.close();
+      throw e;
+    }
+  }
+
+  /** Completes when the job has ended, with what failed it. */
+  CompletableFuture<Optional<Throwable>> ended() {
+    return result.thenApply(
+        outcome ->
+            outcome
+                .getSerializedThrowable()
+                .map(failure -> failure.deserializeError(getClass().getClassLoader())));
+  }
+
+  /** Why the job is restarting, if it is. */
+  Optional<Throwable> trouble() throws ExecutionException, InterruptedException {
+    if (cluster.getJobStatus(job).get() != JobStatus.RESTARTING) {
+      return Optional.empty();
+    }
+    AccessExecutionGraph graph = cluster.getExecutionGraph(job).get();
+    return Optional.ofNullable(graph.getFailureInfo())
+        .map(ErrorInfo::getException)
+        .map(failure -> failure.deserializeError(getClass().getClassLoader()));
+  }
+
+  /** Commits all that was read, and ends the job. Returns false if it is in no state to. */
+  boolean stop(Path checkpoints) throws InterruptedException {
+    try {
+      cluster
+          .stopWithSavepoint(
+              job, uri(checkpoints.resolve(job.toString())), false, SavepointFormatType.CANONICAL)
+          .get(STOP_PATIENCE.toSeconds(), TimeUnit.SECONDS);
+      return true;
+    } catch (ExecutionException | TimeoutException e) {
+      return false;
+    }
+  }
+
+  @Override
+  public void close() throws Exception {
+    cluster.close();
+  }
+
+  /** Flink's paths are not percent-encoded. */
+  private static String uri(Path path) {
+    return "file://" + path.toAbsolutePath();
+  }
+}

@@ -1,0 +1,41 @@
+package dev.lockstep.jobs.internal.run;
+
+import java.nio.file.Path;
+import org.apache.logging.log4j.Level;
+import org.apache.logging.log4j.core.config.Configurator;
+import org.apache.logging.log4j.core.config.builder.api.ConfigurationBuilder;
+import org.apache.logging.log4j.core.config.builder.api.ConfigurationBuilderFactory;
+import org.apache.logging.log4j.core.config.builder.impl.BuiltConfiguration;
+
+/** Keeps the logs of Flink and the other libraries off the terminal. */
+public final class Logging {
+  private Logging() {}
+
+  /** Until {@link #toFile}, logs go nowhere. This does not yet start the logging library. */
+  public static void silence() {
+    System.setProperty("log4j2.level", "OFF");
+    java.util.logging.LogManager.getLogManager().reset();
+  }
+
+  /** Appends to a file, which rolls over at 20 MB and keeps three older ones. */
+  static void toFile(Path file) {
+    ConfigurationBuilder<BuiltConfiguration> log =
+        ConfigurationBuilderFactory.newConfigurationBuilder();
+    log.setStatusLevel(Level.OFF).setShutdownHook("disable");
+    log.add(
+        log.newAppender("file", "RollingFile")
+            .addAttribute("fileName", file.toString())
+            .addAttribute("filePattern", file.toString().replace("%", "%%") + ".%i")
+            .add(
+                log.newLayout("PatternLayout")
+                    .addAttribute("pattern", "%d{ISO8601} %-5p %c{1} - %m%n")
+                    .addAttribute("charset", "UTF-8"))
+            .addComponent(
+                log.newComponent("SizeBasedTriggeringPolicy").addAttribute("size", "20MB"))
+            .addComponent(log.newComponent("DefaultRolloverStrategy").addAttribute("max", 3)));
+    // Flink's committer warns of a clash among its own metrics at every checkpoint.
+    log.add(log.newLogger("org.apache.flink.metrics.MetricGroup", Level.ERROR));
+    log.add(log.newRootLogger(Level.INFO).add(log.newAppenderRef("file")));
+    Configurator.reconfigure(log.build());
+  }
+}
