@@ -21,6 +21,8 @@
     <module>committer</module>
     <module>sink</module>
     <module>jobs</module>
+    <module>src/test</module>
+    <module>bench</module>
   </modules>
 
   <properties>

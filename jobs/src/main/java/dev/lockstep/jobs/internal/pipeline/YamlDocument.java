@@ -129,9 +129,9 @@ final class YamlDocument {
       throw notYaml(
           "%s, line %d: This is not valid YAML%s%s."
               .formatted(file, line + 1, secret ? "" : " (" + e.getProblem() + ")", start));
-    } catch (YamlEngineException e) {
+    } catch (YamlEngineException | StackOverflowError e) {
       throw notYaml(
-          "%s is not valid YAML: it holds control characters or too many aliases.".formatted(file));
+          "%s is not valid YAML: it holds control characters, or nests too deep.".formatted(file));
     }
   }
 
@@ -156,7 +156,9 @@ final class YamlDocument {
                 throw error(
                     entry.getKeyNode(),
                     "This key is too long or nested too deep. Check the indentation.");
-              } else if (entry.getValueNode() instanceof MappingNode nested) {
+              } else if (entry.getValueNode() instanceof MappingNode nested
+                  && !key.endsWith("password")) {
+                // A password in braces must not turn into a key, which an error would print.
                 flatten(key + ".", nested, settings);
               } else if (settings.put(
                       key,

@@ -1,0 +1,100 @@
+package dev.lockstep.jobs;
+
+import static dev.lockstep.table.testing.PlainRows.values;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import dev.lockstep.table.LockstepException;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** What is refused before anything is created. */
+class SourceCheckTest extends PostgresTest {
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      value = {
+        "CREATE TABLE t (id int) | has no primary key",
+        "CREATE UNLOGGED TABLE t (id int PRIMARY KEY) | SET LOGGED",
+        "CREATE TABLE t (id int PRIMARY KEY DEFERRABLE) | deferrable",
+        "CREATE TABLE t (id int PRIMARY KEY) PARTITION BY HASH (id) | is partitioned",
+        "CREATE TABLE t (id int PRIMARY KEY); ALTER TABLE t REPLICA IDENTITY NOTHING | REPLICA"
+            + " IDENTITY DEFAULT",
+        "CREATE TABLE t (id int PRIMARY KEY, g int GENERATED ALWAYS AS (id) STORED) | generated"
+            + " column 'g'",
+        "CREATE TABLE t (id int PRIMARY KEY, place point) | column 'place' of type point"
+      })
+  void aTableThatCannotBeCopiedExactlyIsNamed(String table, String reason) throws IOException {
+    sql(table);
+    assertThat(refusal(pipeline())).contains("public.t", reason, "tables.exclude");
+  }
+
+  @Test
+  void routesThatMatchNothingOrMergeTablesAreRefused() throws IOException {
+    sql("CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (id int PRIMARY KEY)");
+    assertThat(refusal(pipeline() + "route: [{source-table: pubic.a, sink-table: x.y}]"))
+        .contains("Did you mean 'public.a'?");
+    assertThat(refusal(pipeline() + "route: [{source-table: public.a, sink-table: public.b}]"))
+        .contains("Both public.a and public.b");
+    assertThat(refusal(pipeline() + "route: [{source-table: public.a, sink-table: x.$1}]"))
+        .contains("no such group");
+  }
+
+  @Test
+  void aPublicationThatLeavesOutChangesOrIsAnothersIsRefused() throws IOException {
+    sql(
+        "CREATE TABLE t (id int PRIMARY KEY); CREATE PUBLICATION inserts FOR TABLE t WITH (publish"
+            + " = 'insert')",
+        "CREATE PUBLICATION taken FOR TABLE t; COMMENT ON PUBLICATION taken IS 'Lockstep pipeline"
+            + " other'");
+    assertThat(refusal(pipeline("publication.name: inserts")))
+        .contains("does not send every change of public.t");
+    assertThat(refusal(pipeline("publication.name: taken")))
+        .contains("belong to the Lockstep pipeline other");
+  }
+
+  @Test
+  void tlsSettingsReachTheDriver() throws IOException {
+    assertThat(refusal(pipeline("jdbc.properties.sslmode: require")))
+        .contains("does not support SSL");
+    assertThat(refusal(pipeline("debezium.database.sslmode: require")))
+        .contains("does not support SSL");
+  }
+
+  @Test
+  void aUserWithFewRightsIsLedThroughEachGrantAndThenServed() throws Exception {
+    sql(
+        "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1); ALTER TABLE t ENABLE ROW"
+            + " LEVEL SECURITY",
+        "CREATE ROLE reader LOGIN PASSWORD '%s'".formatted(server.password()));
+    String pipeline = pipeline().replace("username: postgres", "username: reader");
+    assertThat(refusal(pipeline)).contains("ALTER ROLE \"reader\" REPLICATION");
+    sql("ALTER ROLE reader REPLICATION");
+    assertThat(refusal(pipeline)).contains("SELECT on \"public\".\"t\"");
+    sql("GRANT SELECT ON t TO reader");
+    assertThat(refusal(pipeline)).contains("BYPASSRLS");
+    sql("ALTER ROLE reader BYPASSRLS");
+    String refusal = refusal(pipeline);
+    sql(refusal.substring(refusal.indexOf("CREATE PUBLICATION")));
+
+    try (Running run = new Running(prepare(pipeline, false))) {
+      run.awaitRows("public.t", values(1));
+      sql("INSERT INTO t VALUES (2)");
+      run.awaitRows("public.t", values(1), values(2));
+    }
+  }
+
+  private String refusal(String pipeline) throws IOException {
+    Throwable thrown = catchThrowable(() -> prepare(pipeline, false).run(CompletableFuture::new));
+    assertThat(thrown).isInstanceOf(LockstepException.class);
+    assertThat(lake).doesNotExist();
+    assertThat(
+            value("SELECT count(*) FROM pg_replication_slots WHERE database = current_database()"))
+        .isEqualTo("0");
+    return thrown.getMessage();
+  }
+}

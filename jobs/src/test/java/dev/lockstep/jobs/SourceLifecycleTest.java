@@ -1,0 +1,213 @@
+package dev.lockstep.jobs;
+
+import static dev.lockstep.table.testing.PlainRows.values;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lockstep.committer.Warehouse;
+import dev.lockstep.committer.internal.read.History;
+import dev.lockstep.committer.internal.timeline.Action;
+import dev.lockstep.committer.testing.Lakes;
+import dev.lockstep.jobs.internal.postgres.Sql;
+import dev.lockstep.table.testing.Seeds;
+import java.io.IOException;
+import java.sql.Connection;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.flink.util.FileUtils;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Starting, stopping, failing over and reloading. */
+class SourceLifecycleTest extends PostgresTest {
+  @BeforeEach
+  void createTable() throws IOException {
+    sql("CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (1, 0)");
+  }
+
+  @Test
+  void itResumesWhereItStoppedAndConfirmsItsSlotEvenWhenIdle() throws Exception {
+    try (Running run = start("jdbc.properties.ApplicationName: passed through")) {
+      run.awaitRows("public.t", values(1, 0));
+      assertThat(
+              value(
+                  "SELECT count(*) FROM pg_stat_replication WHERE application_name = 'passed"
+                      + " through'"))
+          .isEqualTo("1");
+
+      server
+          .database("postgres")
+          .run(connection -> Sql.execute(connection, "CREATE TABLE elsewhere AS SELECT 1"));
+      String now = value("SELECT pg_current_wal_lsn()");
+      run.until(
+          () ->
+              assertThat(
+                      value(
+                          "SELECT confirmed_flush_lsn >= '%s' FROM pg_replication_slots WHERE slot_name = current_database()"
+                              .formatted(now)))
+                  .isEqualTo("t"));
+    }
+    int loads = Lakes.completed(lake, Action.LOAD).size();
+    sql("INSERT INTO t VALUES (2, 0)");
+    try (Running run = start()) {
+      run.awaitRows("public.t", values(1, 0), values(2, 0));
+    }
+    assertThat(Lakes.completed(lake, Action.LOAD)).hasSize(loads);
+    assertThat(messages.toString())
+        .contains("Resuming pipeline 'test'", "streaming", "all that was read committed");
+  }
+
+  @Test
+  void withoutItsStateItStopsUntilToldToReloadAndThenReplacesInOneCommit() throws Exception {
+    try (Running run = start()) {
+      run.awaitRows("public.t", values(1, 0));
+    }
+    FileUtils.deleteDirectory(lake.resolve("_lockstep/pipelines").toFile());
+    sql("DELETE FROM t; INSERT INTO t VALUES (2, 0)");
+    assertThatThrownBy(prepare(pipeline(), false)::check)
+        .hasMessageContainingAll("has committed to this warehouse before", "--reload");
+
+    try (Running run = new Running(prepare(pipeline(), true))) {
+      run.awaitRows("public.t", values(2, 0));
+    }
+    assertThat(everyState())
+        .containsExactly(List.of(), List.of(values(1, 0)), List.of(values(2, 0)));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "ALTER TABLE t ADD w int; INSERT INTO t VALUES (2, 0, 0) | public.t",
+        "ALTER TABLE t DROP v, ADD v int DEFAULT 7 | public.t has another schema",
+        "CREATE TABLE late (id int PRIMARY KEY) | public.late is new"
+      })
+  void aChangeThatItCannotFollowStopsItByNameAndAReloadGoesOn(String change, String named)
+      throws Exception {
+    try (Running run = start()) {
+      run.awaitRows("public.t", values(1, 0));
+      sql(change);
+      assertThat(run.failure()).contains(named, "--reload");
+    }
+    assertThat(rows("public.t")).containsExactly(values(1, 0));
+
+    sql("UPDATE t SET v = 5");
+    try (Running run = new Running(prepare(pipeline(), true))) {
+      run.until(
+          () -> assertThat(rows("public.t")).isNotEmpty().allMatch(row -> row.get(1).equals(5)));
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "pg_drop_replication_slot(current_database()) | is gone",
+        "pg_replication_slot_advance(current_database(), pg_current_wal_lsn()) | something else has"
+            + " read from it"
+      })
+  void aSlotThatHasLostChangesStopsIt(String call, String reason) throws Exception {
+    try (Running run = start()) {
+      run.awaitRows("public.t", values(1, 0));
+    }
+    prepare(pipeline(), false).check();
+    sql("INSERT INTO t VALUES (2, 0)", "SELECT " + call);
+    try (Running run = start()) {
+      assertThat(run.failure()).contains(reason, "--reload");
+    }
+  }
+
+  /** With a slot at hand, the server itself waits for nothing. */
+  @Test
+  void aTransactionThatBeganBeforeThePublicationIsNotLost() throws Exception {
+    sql("SELECT pg_create_logical_replication_slot(current_database(), 'pgoutput')");
+    try (Connection early = database.connect()) {
+      early.setAutoCommit(false);
+      Sql.execute(early, "INSERT INTO t VALUES (2, 0)");
+      try (Running run = start()) {
+        run.until(
+            () ->
+                assertThat(
+                        value(
+                            "SELECT count(*) FROM pg_stat_activity WHERE query LIKE 'SELECT"
+                                + " txid_snapshot_xmin%'"))
+                    .isEqualTo("1"));
+        early.commit();
+        run.awaitRows("public.t", values(1, 0), values(2, 0));
+      }
+    }
+  }
+
+  @Test
+  void aTransactionThatOutlastsManyCheckpointsAppearsWhole() throws Exception {
+    try (Running run = start()) {
+      run.awaitRows("public.t", values(1, 0));
+      sql("INSERT INTO t SELECT n, 0 FROM generate_series(2, 300001) n");
+      run.until(() -> assertThat(Lakes.completed(lake, Action.INGEST)).hasSizeGreaterThan(1));
+    }
+    assertThat(Lakes.completed(lake, Action.INGEST))
+        .extracting(History.Line::rows)
+        .containsExactly(0L, 300_000L);
+  }
+
+  @Test
+  void lostConnectionsDuringTheLoadAndAServerCrashAfterItHeal() throws Exception {
+    sql("INSERT INTO t SELECT n, 0 FROM generate_series(2, 3000) n");
+    long seed = Seeds.one();
+    Random random = new Random(seed);
+    try (Running run =
+        start(
+            "scan.incremental.snapshot.chunk.size: 20",
+            "jdbc.properties.ApplicationName: victim")) {
+      run.until(() -> assertThat(messages.toString()).contains("snapshot"));
+      AtomicInteger cut = new AtomicInteger();
+      run.until(
+          () -> {
+            sql(
+                "UPDATE t SET v = v + 1 WHERE id = %d; UPDATE t SET v = v - 1 WHERE id = %d"
+                    .formatted(random.nextInt(1, 3001), random.nextInt(1, 3001)));
+            if (cut.get() < 5
+                && random.nextInt(5) == 0
+                && !value(
+                        "SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity WHERE"
+                            + " application_name = 'victim'")
+                    .equals("0")) {
+              cut.incrementAndGet();
+            }
+            assertThat(cut).hasValue(5);
+            assertThat(rows("public.t")).isNotEmpty();
+          });
+      server.control("restart");
+      sql("INSERT INTO t VALUES (0, 0)");
+      run.until(() -> assertThat(rows("public.t")).hasSize(3001));
+    }
+    List<List<Object>> source =
+        database.with(
+            connection ->
+                Sql.query(
+                    connection, "SELECT * FROM t", row -> values(row.getInt(1), row.getInt(2))));
+    assertThat(Set.copyOf(rows("public.t"))).as("seed %d", seed).isEqualTo(Set.copyOf(source));
+    assertThat(everyState())
+        .allSatisfy(
+            state -> assertThat(state.stream().mapToInt(row -> (int) row.get(1)).sum()).isZero());
+  }
+
+  /** The rows of the table at each commit, without repeats in a row. */
+  private List<List<List<Object>>> everyState() throws IOException {
+    List<List<List<Object>>> states = new ArrayList<>();
+    try (Warehouse warehouse = Warehouse.open(lake.toString())) {
+      for (long commit = 0; commit <= warehouse.latest().commit(); commit++) {
+        List<List<Object>> rows = Lakes.rows(warehouse.at(commit), "public.t");
+        if (states.isEmpty() || !states.get(states.size() - 1).equals(rows)) {
+          states.add(rows);
+        }
+      }
+    }
+    return states;
+  }
+}

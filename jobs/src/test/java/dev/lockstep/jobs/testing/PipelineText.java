@@ -1,0 +1,38 @@
+package dev.lockstep.jobs.testing;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.lockstep.jobs.internal.postgres.Database;
+import java.nio.file.Path;
+import java.util.Arrays;
+
+/** Pipeline files for tests. */
+public final class PipelineText {
+  private PipelineText() {}
+
+  /** All public tables of a database into {@code lake}, with more lines for the source. */
+  public static String of(Database database, Path lake, String... sourceLines) {
+    return """
+    source:
+      type: postgres
+      hostname: 127.0.0.1
+      port: %d
+      username: %s
+      password: ${PGPASSWORD}
+      tables: %s.public.\\.*
+      slot.name: %3$s
+    %ssink:
+      type: lockstep
+      warehouse: %s
+    pipeline:
+      name: test
+      parallelism: 2
+    """
+        .formatted(
+            database.port(),
+            database.user(),
+            database.name(),
+            Arrays.stream(sourceLines).map(line -> "  " + line + "\n").collect(joining()),
+            lake);
+  }
+}

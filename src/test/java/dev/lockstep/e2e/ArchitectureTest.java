@@ -1,0 +1,94 @@
+package dev.lockstep.e2e;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.library.Architectures;
+import org.junit.jupiter.api.Test;
+
+/** Which module may use which, and what is public. */
+class ArchitectureTest {
+  private static final JavaClasses PRODUCT =
+      new ClassFileImporter()
+          .withImportOption(
+              location -> !location.contains("-tests.jar") && !location.contains("/test-classes/"))
+          .importPackages("dev.lockstep");
+
+  @Test
+  void modulesUseOnlyThoseBelowThem() {
+    Architectures.layeredArchitecture()
+        .consideringOnlyDependenciesInLayers()
+        .layer("table")
+        .definedBy("dev.lockstep.table..")
+        .layer("committer")
+        .definedBy("dev.lockstep.committer..")
+        .layer("sink")
+        .definedBy("dev.lockstep.sink..")
+        .layer("jobs")
+        .definedBy("dev.lockstep.jobs..")
+        .whereLayer("table")
+        .mayNotAccessAnyLayer()
+        .whereLayer("committer")
+        .mayOnlyAccessLayers("table")
+        .whereLayer("sink")
+        .mayOnlyAccessLayers("table", "committer")
+        .whereLayer("jobs")
+        .mayNotBeAccessedByAnyLayer()
+        .ensureAllClassesAreContainedInArchitecture()
+        .check(PRODUCT);
+  }
+
+  @Test
+  void onlyTheSinkAndTheJobsKnowFlinksRuntime() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages("dev.lockstep.sink..", "dev.lockstep.jobs..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(
+            "org.apache.flink.runtime..",
+            "org.apache.flink.streaming..",
+            "org.apache.flink.api.connector..")
+        .check(PRODUCT);
+  }
+
+  @Test
+  void nothingNeedsHadoopOrAvro() {
+    noClasses()
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("org.apache.hadoop..", "org.apache.avro..")
+        .check(PRODUCT);
+  }
+
+  /** Each of these is a promise, so adding one is a decision. */
+  @Test
+  void thePublicApiIsSmall() {
+    assertThat(
+            PRODUCT.stream()
+                .filter(
+                    type ->
+                        type.isTopLevelClass()
+                            && type.getModifiers().contains(JavaModifier.PUBLIC)
+                            && !type.getPackageName().contains(".internal"))
+                .map(JavaClass::getSimpleName))
+        .containsExactlyInAnyOrder(
+            "Filter",
+            "LockstepException",
+            "RowReader",
+            "TableDefinition",
+            "TableName",
+            "PreCommitCheck",
+            "Scan",
+            "Snapshot",
+            "Table",
+            "Warehouse",
+            "Change",
+            "LockstepSink",
+            "Main");
+  }
+}

@@ -1,0 +1,57 @@
+package dev.lockstep.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.committer.testing.Lakes;
+import dev.lockstep.jobs.internal.demo.Bank;
+import dev.lockstep.jobs.internal.demo.PipelineProcess;
+import dev.lockstep.jobs.internal.demo.ThrowawayPostgres;
+import dev.lockstep.jobs.testing.Outcome;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class DemoTest {
+  @TempDir Path folder;
+
+  @Test
+  void theDemoPassesAndWhatItSuggestsWorks() throws Exception {
+    Outcome demo = Dist.run(folder, "", "demo", "--dir", "my demo%é", "--seconds", "2");
+    assertThat(demo.lines())
+        .anyMatch(line -> line.startsWith("OK: all "))
+        .anyMatch(line -> line.contains("COMPLETED"));
+    assertThat(demo.err()).contains("kill -9", "bin/lockstep verify -w 'my demo%é/lake'");
+
+    assertThat(Dist.run(folder, "", "verify", "-w", "my demo%é/lake").lines())
+        .singleElement()
+        .asString()
+        .startsWith("Sound");
+    assertThat(Dist.run(folder, "", "scan", "-w", "my demo%é/lake", "bank.accounts").lines())
+        .hasSize(1001);
+  }
+
+  @Test
+  void theDemoLeavesAWarehouseThatIsNotItsOwnAlone() throws Exception {
+    Path kept =
+        Files.writeString(Files.createDirectory(folder.resolve("lake")).resolve("mine"), "");
+    assertThat(Dist.run(folder, "", "demo", "--dir", folder).refusal()).contains("--dir");
+    assertThat(kept).exists();
+  }
+
+  @Test
+  void aPipelineRunsOnTheBundledPostgres() throws Exception {
+    try (ThrowawayPostgres server = ThrowawayPostgres.start(Optional.empty())) {
+      Path file =
+          Files.writeString(folder.resolve("pipeline.yaml"), Bank.create(server).pipeline());
+      try (PipelineProcess pipeline =
+          new PipelineProcess(
+              file, server.password(), List.of("-Dexecution.checkpointing.interval=200ms"))) {
+        pipeline.await("its snapshot", () -> pipeline.output().contains("streaming"));
+      }
+    }
+    assertThat(Lakes.rows(folder.resolve("lake"), "bank.accounts")).hasSize(1000);
+  }
+}
