@@ -38,12 +38,14 @@ public final class PostgresPrograms {
             .forEach(version -> folders.add(version.resolve("bin")));
       }
     }
-    return folders.stream()
-        .filter(
-            folder ->
-                Stream.of("initdb", "pg_ctl", "postgres")
-                    .allMatch(program -> Files.isExecutable(folder.resolve(program))))
-        .findFirst();
+    for (Path folder : folders) {
+      if (Stream.of("initdb", "pg_ctl", "postgres")
+          .allMatch(program -> Files.isExecutable(folder.resolve(program)))) {
+        // Links on the PATH often cover only some of the programs.
+        return Optional.ofNullable(folder.resolve("initdb").toRealPath().getParent());
+      }
+    }
+    return Optional.empty();
   }
 
   /** Unpacks the bundled server into a folder, and returns where its programs are. */
