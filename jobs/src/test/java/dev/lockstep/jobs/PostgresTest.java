@@ -18,6 +18,7 @@ import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -38,6 +39,13 @@ abstract class PostgresTest {
   @TempDir Path folder;
   Path lake;
   Database database;
+  final Map<String, String> flink =
+      new HashMap<>(
+          Map.of(
+              "execution.checkpointing.interval",
+              "100ms",
+              "restart-strategy.exponential-delay.initial-backoff",
+              "50ms"));
   final StringWriter messages = new StringWriter();
 
   @BeforeAll
@@ -79,12 +87,7 @@ abstract class PostgresTest {
 
   PipelineRun prepare(String pipeline, boolean reload) throws IOException {
     Path file = Files.writeString(folder.resolve("pipeline.yaml"), pipeline);
-    Map<String, String> flink =
-        Map.of(
-            "execution.checkpointing.interval",
-            "100ms",
-            "restart-strategy.exponential-delay.initial-backoff",
-            "50ms");
+
     return new PipelineRun(
         PipelineFile.read(file, Map.of("PGPASSWORD", server.password()), Map.of()),
         flink,
@@ -133,10 +136,15 @@ abstract class PostgresTest {
 
     /** Waits for the run to fail by itself, and returns its message. */
     String failure() {
+      String message = failureAfterRestarts();
+      assertThat(messages.toString()).doesNotContain("Restarting");
+      return message;
+    }
+
+    String failureAfterRestarts() {
       failureExpected = true;
       Throwable thrown = catchThrowable(() -> task.get(2, TimeUnit.MINUTES));
       assertThat(thrown).cause().isInstanceOf(LockstepException.class);
-      assertThat(messages.toString()).doesNotContain("Restarting");
       return thrown.getCause().getMessage();
     }
 

@@ -58,6 +58,18 @@ class SourceCheckTest extends PostgresTest {
   }
 
   @Test
+  void anOrderingFieldNeedsDeletesThatCarryIt() throws IOException {
+    sql("CREATE TABLE t (id int PRIMARY KEY, version int)");
+    assertThat(
+            refusal(
+                pipeline()
+                    .replace(
+                        "type: lockstep",
+                        "type: lockstep\n  table.properties.ordering.field: version")))
+        .contains("REPLICA IDENTITY FULL");
+  }
+
+  @Test
   void tlsSettingsReachTheDriver() throws IOException {
     assertThat(refusal(pipeline("jdbc.properties.sslmode: require")))
         .contains("does not support SSL");

@@ -1,14 +1,20 @@
 package dev.lockstep.jobs;
 
+import static dev.lockstep.table.testing.PlainRows.insert;
 import static dev.lockstep.table.testing.PlainRows.values;
+import static dev.lockstep.table.testing.RandomValues.type;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.lockstep.committer.Warehouse;
 import dev.lockstep.committer.internal.read.History;
 import dev.lockstep.committer.internal.timeline.Action;
 import dev.lockstep.committer.testing.Lakes;
+import dev.lockstep.committer.testing.TestWriter;
 import dev.lockstep.jobs.internal.postgres.Sql;
+import dev.lockstep.table.TableDefinition;
+import dev.lockstep.table.internal.storage.LocalStorage;
 import dev.lockstep.table.testing.Seeds;
 import java.io.IOException;
 import java.sql.Connection;
@@ -84,14 +90,23 @@ class SourceLifecycleTest extends PostgresTest {
       delimiter = '|',
       value = {
         "ALTER TABLE t ADD w int; INSERT INTO t VALUES (2, 0, 0) | public.t",
-        "ALTER TABLE t DROP v, ADD v int DEFAULT 7 | public.t has another schema",
+        "ALTER TABLE t DROP v, ADD v int DEFAULT 7; INSERT INTO t VALUES (2, 0) | public.t has"
+            + " another schema",
+        "ALTER TABLE t ALTER v TYPE int USING v + 1; INSERT INTO t VALUES (2, 0) | values"
+            + " rewritten",
+        "ALTER TYPE mood RENAME VALUE 'glad' TO 'sad'; INSERT INTO t VALUES (2, 0) | enums renamed",
+        "DROP TABLE moods; CREATE TABLE moods (m mood PRIMARY KEY); INSERT INTO t VALUES (2, 0) |"
+            + " was dropped",
+        "ALTER PUBLICATION %1$s DROP TABLE t; UPDATE t SET v = 1; ALTER PUBLICATION %1$s ADD TABLE"
+            + " t | publication was altered",
         "CREATE TABLE late (id int PRIMARY KEY) | public.late is new"
       })
   void aChangeThatItCannotFollowStopsItByNameAndAReloadGoesOn(String change, String named)
       throws Exception {
+    sql("CREATE TYPE mood AS ENUM ('glad'); CREATE TABLE moods (m mood PRIMARY KEY)");
     try (Running run = start()) {
       run.awaitRows("public.t", values(1, 0));
-      sql(change);
+      sql(change.formatted(database.name()));
       assertThat(run.failure()).contains(named, "--reload");
     }
     assertThat(rows("public.t")).containsExactly(values(1, 0));
@@ -119,6 +134,67 @@ class SourceLifecycleTest extends PostgresTest {
     sql("INSERT INTO t VALUES (2, 0)", "SELECT " + call);
     try (Running run = start()) {
       assertThat(run.failure()).contains(reason, "--reload");
+    }
+  }
+
+  @Test
+  void maintenanceThatChangesNoValueDoesNotStopIt() throws Exception {
+    sql("CREATE TYPE mood AS ENUM ('glad'); CREATE TABLE moods (m mood PRIMARY KEY)");
+    try (Running run = start()) {
+      run.awaitRows("public.t", values(1, 0));
+      sql(
+          "ALTER TABLE t ALTER v SET DEFAULT 1",
+          "VACUUM FULL t",
+          "ALTER TABLE t ALTER v SET NOT NULL",
+          "CREATE INDEX ON t (v)",
+          "ALTER TYPE mood ADD VALUE 'sad'",
+          "INSERT INTO t VALUES (2, 0)");
+      run.awaitRows("public.t", values(1, 0), values(2, 0));
+    }
+  }
+
+  @Test
+  void aFirstLoadJoinsTheRowsOfOtherWriters() throws Exception {
+    new TestWriter(new LocalStorage(lake), "other")
+        .write(
+            TableDefinition.builder("public.t")
+                .column("id", type("INT"))
+                .column("v", type("INT"))
+                .primaryKey("id")
+                .build(),
+            insert(1, 9),
+            insert(7, 9))
+        .commit();
+    try (Running run = start()) {
+      run.awaitRows("public.t", values(1, 0), values(7, 9));
+    }
+  }
+
+  @Test
+  void aReloadReplacesASlotThatTheServerHasInvalidated() throws Exception {
+    try (Running run = start()) {
+      run.awaitRows("public.t", values(1, 0));
+      sql("ALTER SYSTEM SET max_slot_wal_keep_size = 0");
+    }
+    try {
+      sql("SELECT pg_reload_conf()");
+      await()
+          .until(
+              () -> {
+                sql("UPDATE t SET v = 1", "SELECT pg_switch_wal()", "CHECKPOINT");
+                return value(
+                        "SELECT wal_status FROM pg_replication_slots WHERE slot_name ="
+                            + " current_database()")
+                    .equals("lost");
+              });
+    } finally {
+      sql("ALTER SYSTEM RESET max_slot_wal_keep_size", "SELECT pg_reload_conf()");
+    }
+    try (Running run = start()) {
+      assertThat(run.failure()).contains("invalidated", "--reload");
+    }
+    try (Running run = new Running(prepare(pipeline(), true))) {
+      run.awaitRows("public.t", values(1, 1));
     }
   }
 

@@ -15,6 +15,7 @@ import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ExternalizedCheckpointRetention;
+import org.apache.flink.configuration.JobManagerOptions;
 import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.configuration.RestOptions;
 import org.apache.flink.configuration.RestartStrategyOptions;
@@ -76,6 +77,8 @@ final class ScriptedJob implements AutoCloseable {
     this.id = graph.getJobID();
     Configuration loopback = new Configuration();
     loopback.set(RestOptions.BIND_PORT, "0");
+    loopback.set(RestOptions.BIND_ADDRESS, "127.0.0.1");
+    loopback.set(JobManagerOptions.BIND_HOST, "127.0.0.1");
     cluster =
         new MiniCluster(
             new MiniClusterConfiguration.Builder()

@@ -24,14 +24,14 @@ public record Pipeline(String name, int parallelism, PostgresSettings source, Op
     return sink.get(SinkOptions.WRITER_NAME);
   }
 
-  /** Adds the pipeline's operators to a job. */
-  public void addTo(StreamExecutionEnvironment job) {
+  /** Adds the pipeline's operators to a job. A reload replaces the tables; a first load joins. */
+  public void addTo(StreamExecutionEnvironment job, boolean reload) {
     job.setParallelism(parallelism);
     LockstepSink.builder()
         .options(sink.asMap())
         .attachTo(
             job.fromSource(
-                    new PostgresSource(source),
+                    new PostgresSource(source, reload),
                     WatermarkStrategy.noWatermarks(),
                     "PostgreSQL",
                     TypeInformation.of(Change.class))

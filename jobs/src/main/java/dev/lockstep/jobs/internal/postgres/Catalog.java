@@ -1,16 +1,14 @@
 package dev.lockstep.jobs.internal.postgres;
 
-import static java.util.stream.Collectors.toMap;
-
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.config.TableOptions;
 import dev.lockstep.table.internal.schema.ColumnTypes;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
 
@@ -27,9 +25,13 @@ public final class Catalog {
              WHEN NOT (has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(n.oid, 'USAGE'))
                THEN 'UNREADABLE'
              WHEN row_security_active(c.oid) THEN 'ROW_SECURITY' END,
-        (k.indkey::int2[])[0:k.indnkeyatts - 1]::int4[]
+        (k.indkey::int2[])[0:k.indnkeyatts - 1]::int4[], c.relreplident = 'f', c.relfilenode,
+        EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND xmin = c.xmin),
+        concat_ws(' ', p.oid, p.xmin, r.oid)
       FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
         LEFT JOIN pg_index k ON k.indrelid = c.oid AND k.indisprimary
+        LEFT JOIN pg_publication p ON p.pubname = ?
+        LEFT JOIN pg_publication_rel r ON r.prpubid = p.oid AND r.prrelid = c.oid
       WHERE c.relkind IN ('r', 'p') AND c.relpersistence <> 't'
         AND n.nspname NOT IN ('pg_catalog', 'information_schema')
       ORDER BY n.nspname, c.relname
@@ -61,7 +63,15 @@ public final class Catalog {
     }
   }
 
-  private record Listed(long oid, TableName name, @Nullable String obstacle, List<Integer> key) {}
+  private record Listed(
+      long oid,
+      TableName name,
+      @Nullable String obstacle,
+      List<Integer> key,
+      boolean logsWholeRows,
+      long file,
+      boolean alteredWithFile,
+      String publication) {}
 
   private final Connection connection;
   private final PostgresSettings settings;
@@ -75,7 +85,7 @@ public final class Catalog {
 
   /** The selected tables as they are now, in name order. */
   public List<SourceTable> tables() throws SQLException {
-    List<Listed> all = Sql.query(connection, TABLES, Catalog::listed);
+    List<Listed> all = Sql.query(connection, TABLES, Catalog::listed, settings.publication());
     List<Listed> selected =
         all.stream().filter(table -> settings.selection().selects(table.name)).toList();
     if (selected.isEmpty()) {
@@ -100,26 +110,6 @@ public final class Catalog {
     return tables;
   }
 
-  /** Stops a pipeline whose selection, or any table in it, is not what it loaded. */
-  public void requireUnchanged(List<SourceTable> loaded) throws SQLException {
-    Map<TableName, SourceTable> now =
-        tables().stream().collect(toMap(SourceTable::name, table -> table));
-    for (SourceTable table : loaded) {
-      SourceTable current = now.remove(table.name());
-      if (current == null) {
-        throw changed(table.name(), "was dropped, renamed or taken out of the pipeline");
-      }
-      if (!current.equals(table)) {
-        throw changed(table.name(), "has another schema or route than when it was loaded");
-      }
-    }
-    for (TableName added : now.keySet()) {
-      throw new LockstepException(
-          "Source table %s is new, and a running pipeline cannot take on a table. Either %s Or %s"
-              .formatted(added, Cures.EXCLUDE, Cures.RELOAD));
-    }
-  }
-
   /** About how many rows the tables have, by the server's statistics. */
   public long estimateRows(List<SourceTable> tables) throws SQLException {
     return Long.parseLong(
@@ -134,19 +124,17 @@ public final class Catalog {
     return tables.stream().mapToLong(SourceTable::oid).toArray();
   }
 
-  static LockstepException changed(TableName table, String how) {
-    return new LockstepException(
-        "Source table %s %s, which a running pipeline cannot follow. To go on, %s"
-            .formatted(table, how, Cures.RELOAD));
-  }
-
   private static Listed listed(ResultSet row) throws SQLException {
     java.sql.Array key = row.getArray(5);
     return new Listed(
         row.getLong(1),
         new TableName(row.getString(2), row.getString(3)),
         row.getString(4),
-        key == null ? List.of() : List.of((Integer[]) key.getArray()));
+        key == null ? List.of() : List.of((Integer[]) key.getArray()),
+        row.getBoolean(6),
+        row.getLong(7),
+        row.getBoolean(8),
+        row.getString(9));
   }
 
   private SourceTable describe(Listed table) throws SQLException {
@@ -161,10 +149,30 @@ public final class Catalog {
             .flatMap(number -> columns.stream().filter(column -> column.number() == number))
             .map(SourceTable.Column::name)
             .toList();
+    List<String> labels = new ArrayList<>();
+    for (SourceTable.Column column : columns) {
+      labels.addAll(types.enumLabels(column.typeOid()));
+    }
     SourceTable described =
         new SourceTable(
-            table.oid, table.name, columns, key, settings.selection().targetsOf(table.name));
+            table.oid,
+            table.name,
+            columns,
+            key,
+            settings.selection().targetsOf(table.name),
+            new SourceTable.Marks(table.file, table.alteredWithFile, labels, table.publication));
     described.definitions(settings.tableOptions());
+    if (!table.logsWholeRows
+        && settings
+            .tableOptions()
+            .find(TableOptions.ORDERING_FIELD)
+            .filter(field -> !key.contains(field))
+            .isPresent()) {
+      throw refusal(
+          table,
+          "logs its deletes without the ordering.field. Run ALTER TABLE %s REPLICA IDENTITY FULL"
+              .formatted(Sql.identifier(table.name)));
+    }
     return described;
   }
 

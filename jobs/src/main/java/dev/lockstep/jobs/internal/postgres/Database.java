@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Properties;
 import org.postgresql.PGProperty;
 import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
 
 /**
  * One PostgreSQL database, and how to log in.
@@ -28,7 +29,7 @@ public record Database(String host, int port, String name, String user, Map<Stri
   private static final String SESSION =
       "SET TimeZone = 'UTC'; SET DateStyle = 'ISO'; SET IntervalStyle = 'iso_8601'; SET"
           + " bytea_output = 'hex'; SET extra_float_digits = 3; SET row_security = off; SET"
-          + " statement_timeout = 0; SET synchronous_commit = 'local'";
+          + " statement_timeout = 0; SET lock_timeout = '30s'; SET synchronous_commit = 'local'";
 
   /** The driver's settings. Their values are never checked here, and so never printed. */
   public static final List<Option<?>> DRIVER_OPTIONS =
@@ -59,7 +60,9 @@ public record Database(String host, int port, String name, String user, Map<Stri
             "assumeMinServerVersion",
             "10",
             "preferQueryMode",
-            "simple"));
+            "simple",
+            "socketTimeout",
+            "0"));
   }
 
   /** Does some work on a connection of its own, and explains its failure. */
@@ -87,10 +90,9 @@ public record Database(String host, int port, String name, String user, Map<Stri
    */
   public IOException explain(SQLException e) {
     String state = requireNonNullElse(e.getSQLState(), "");
-    String said =
-        e instanceof PSQLException server && server.getServerErrorMessage() != null
-            ? server.getServerErrorMessage().getMessage()
-            : e.getMessage();
+    ServerErrorMessage reply =
+        e instanceof PSQLException failure ? failure.getServerErrorMessage() : null;
+    String said = reply != null ? reply.getMessage() : e.getMessage();
     String what =
         "PostgreSQL at %s: %s".formatted(this, String.valueOf(said).replaceFirst("\\.?\\s*$", "."));
     if (state.startsWith("28") || state.equals("08004")) {
@@ -109,7 +111,7 @@ public record Database(String host, int port, String name, String user, Map<Stri
     if (state.startsWith("42")
         || state.startsWith("22")
         || state.startsWith("0A")
-        || state.equals("55000")) {
+        || (state.equals("55000") && reply != null)) {
       throw new LockstepException(
           what + " If the tables, the slot or the publication were changed, " + Cures.RELOAD, e);
     }
@@ -128,7 +130,8 @@ public record Database(String host, int port, String name, String user, Map<Stri
 
   private Connection connect(Map<String, String> mode) throws SQLException {
     Properties properties = new Properties();
-    properties.putAll(Map.of("ApplicationName", "lockstep", "tcpKeepAlive", "true"));
+    properties.putAll(
+        Map.of("ApplicationName", "lockstep", "tcpKeepAlive", "true", "socketTimeout", "120"));
     properties.putAll(driver);
     properties.putIfAbsent("loginTimeout", properties.getProperty("connectTimeout", "0"));
     // Names go in as properties, where no character of theirs means anything.

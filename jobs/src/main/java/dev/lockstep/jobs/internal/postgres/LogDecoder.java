@@ -134,11 +134,11 @@ final class LogDecoder {
   /** The server describes a table before its first row, and again after each change to it. */
   private static void checkRelation(SourceTable table, ByteBuffer message) {
     if (!table.name().equals(new TableName(string(message), string(message)))) {
-      throw Catalog.changed(table.name(), "was renamed");
+      throw CatalogWatch.changed(table.name(), "was renamed");
     }
     boolean logsWholeRows = message.get() == 'f';
     if (message.getShort() != table.columns().size()) {
-      throw Catalog.changed(table.name(), "has gained or lost a column");
+      throw CatalogWatch.changed(table.name(), "has gained or lost a column");
     }
     for (SourceTable.Column column : table.columns()) {
       boolean inKey = (message.get() & 1) != 0;
@@ -146,7 +146,7 @@ final class LogDecoder {
           || Integer.toUnsignedLong(message.getInt()) != column.typeOid()
           || message.getInt() != column.typeModifier()
           || (!logsWholeRows && inKey != table.key().contains(column.name()))) {
-        throw Catalog.changed(
+        throw CatalogWatch.changed(
             table.name(),
             "has changed the name, type or key of its column '%s'".formatted(column.name()));
       }

@@ -76,14 +76,6 @@ final class Publication {
     }
   }
 
-  void requireCovers(List<SourceTable> tables) throws SQLException {
-    Optional<SourceTable> uncovered = firstUncovered(tables);
-    if (uncovered.isPresent()) {
-      throw Catalog.changed(
-          uncovered.get().name(), "was taken out of the publication '%s'".formatted(name));
-    }
-  }
-
   private Optional<SourceTable> firstUncovered(List<SourceTable> tables) throws SQLException {
     Set<Long> covered = Set.copyOf(Sql.query(connection, COVERED, row -> row.getLong(1), name));
     return tables.stream().filter(table -> !covered.contains(table.oid())).findFirst();

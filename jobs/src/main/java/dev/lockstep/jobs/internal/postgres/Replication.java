@@ -20,7 +20,14 @@ public final class Replication {
   /** How long the sender of a pipeline that just died may take to let go of the slot. */
   private static final Duration SLOT_PATIENCE = Duration.ofSeconds(3);
 
-  private record Slot(boolean fits, int activePid, long confirmed) {}
+  private record Slot(boolean fits, boolean lost, int activePid, long confirmed) {}
+
+  /**
+   * Where a load begins.
+   *
+   * @param tables as they were once published
+   */
+  public record Start(List<SourceTable> tables, long position) {}
 
   private final Connection connection;
   private final PostgresSettings settings;
@@ -45,8 +52,15 @@ public final class Replication {
    * Makes the publication and the slot, and returns where to start in the log. Every transaction is
    * then either visible to reads that begin afterwards, or sent from that position on, or both.
    */
-  public long prepare(List<SourceTable> tables) throws SQLException, IOException {
-    publication.ensure(tables);
+  public Start prepare() throws SQLException, IOException {
+    publication.ensure(check());
+    List<SourceTable> tables = new Catalog(connection, settings).tables();
+    // Creating a slot waits for running transactions, however long they take.
+    Sql.execute(connection, "SET lock_timeout = 0");
+    connection.setNetworkTimeout(Runnable::run, 0);
+    if (slot().filter(Slot::lost).isPresent()) {
+      Sql.value(connection, "SELECT pg_drop_replication_slot(?)::text", settings.slot());
+    }
     if (slot().isEmpty()) {
       Sql.value(
           connection, "SELECT pg_create_logical_replication_slot(?, 'pgoutput')", settings.slot());
@@ -56,7 +70,7 @@ public final class Replication {
     long start = mark();
     // A commit reaches the log a moment before other sessions see it.
     outwaitRunningTransactions();
-    return start;
+    return new Start(tables, start);
   }
 
   /** Writes to the log, and returns a position that is past every commit that was visible. */
@@ -66,20 +80,15 @@ public final class Replication {
         .asLong();
   }
 
-  /** Stops a pipeline whose tables are not, or not published, as they were when it loaded them. */
-  public void requireUnchanged(List<SourceTable> tables) throws SQLException {
-    new Catalog(connection, settings).requireUnchanged(tables);
-    publication.requireCovers(tables);
-  }
-
   /** The server would start later than asked without a word, so this is checked first. */
   void requireLogFrom(long position) throws SQLException {
     Slot slot =
         slot()
+            .filter(found -> !found.lost)
             .orElseThrow(
                 () ->
                     new LockstepException(
-                        "The replication slot '%s' is gone, and with it the changes since the last checkpoint. To go on, %s"
+                        "The replication slot '%s' is gone or was invalidated, and with it the changes since the last checkpoint. To go on, %s"
                             .formatted(settings.slot(), Cures.RELOAD)));
     long end =
         LogSequenceNumber.valueOf(Sql.value(connection, "SELECT pg_current_wal_lsn()")).asLong();
@@ -145,14 +154,18 @@ public final class Replication {
   private Optional<Slot> slot() throws SQLException {
     return Sql.query(
             connection,
-            "SELECT plugin = 'pgoutput' AND database = current_database(), active_pid,"
-                + " coalesce(confirmed_flush_lsn, '0/0') FROM pg_replication_slots WHERE slot_name"
-                + " = ?",
+            """
+            SELECT plugin = 'pgoutput' AND database = current_database(),
+                   to_jsonb(s) ->> 'wal_status' = 'lost' OR to_jsonb(s) ->> 'invalidation_reason' <> '',
+                   active_pid, coalesce(confirmed_flush_lsn, '0/0')
+            FROM pg_replication_slots s WHERE slot_name = ?
+            """,
             row ->
                 new Slot(
                     row.getBoolean(1),
-                    row.getInt(2),
-                    LogSequenceNumber.valueOf(row.getString(3)).asLong()),
+                    row.getBoolean(2),
+                    row.getInt(3),
+                    LogSequenceNumber.valueOf(row.getString(4)).asLong()),
             settings.slot())
         .stream()
         .findFirst();

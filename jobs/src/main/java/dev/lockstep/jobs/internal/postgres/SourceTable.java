@@ -14,7 +14,23 @@ import org.apache.flink.table.types.logical.LogicalType;
  * @param targets the lake tables that it lands in
  */
 public record SourceTable(
-    long oid, TableName name, List<Column> columns, List<String> key, List<TableName> targets) {
+    long oid,
+    TableName name,
+    List<Column> columns,
+    List<String> key,
+    List<TableName> targets,
+    Marks marks) {
+
+  /**
+   * Traces in the catalog of changes that the log does not show.
+   *
+   * @param file the table's file, which a rewrite replaces
+   * @param alteredWithFile whether the transaction that last changed the table changed a column too
+   * @param enumLabels the oid and text of each value of its enums
+   * @param publication the identity of the catalog rows that publish it
+   */
+  public record Marks(
+      long file, boolean alteredWithFile, List<String> enumLabels, String publication) {}
 
   /**
    * A source column.

@@ -4,6 +4,7 @@ import dev.lockstep.table.internal.schema.ColumnTypes;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -51,7 +52,13 @@ final class TypeMapping {
   private static final int MODIFIER_HEADER = 4;
 
   private record Type(
-      String name, boolean builtIn, char kind, long base, int baseModifier, long element) {}
+      String name,
+      boolean builtIn,
+      char kind,
+      long base,
+      int baseModifier,
+      long element,
+      List<String> labels) {}
 
   private final Connection connection;
   private final Map<Long, Type> types = new HashMap<>();
@@ -75,6 +82,13 @@ final class TypeMapping {
       return Optional.of(STRING);
     }
     return type.builtIn ? Optional.ofNullable(builtIn(type.name, modifier)) : Optional.empty();
+  }
+
+  /** The oid and text of each value, if the type is or holds an enum. */
+  List<String> enumLabels(long oid) throws SQLException {
+    Type type = describe(oid);
+    long inner = type.kind == 'd' ? type.base : type.element;
+    return inner != 0 ? enumLabels(inner) : type.labels;
   }
 
   private static @Nullable LogicalType builtIn(String name, int modifier) {
@@ -112,7 +126,8 @@ final class TypeMapping {
                   connection,
                   """
                   SELECT t.typname, t.typnamespace = 'pg_catalog'::regnamespace, t.typtype, t.typbasetype,
-                         t.typtypmod, coalesce(e.oid, 0)
+                         t.typtypmod, coalesce(e.oid, 0),
+                         ARRAY(SELECT oid || ' ' || enumlabel FROM pg_enum WHERE enumtypid = t.oid)
                   FROM pg_type t LEFT JOIN pg_type e ON e.oid = t.typelem AND e.typarray = t.oid
                   WHERE t.oid = ?::oid
                   """,
@@ -123,7 +138,8 @@ final class TypeMapping {
                           row.getString(3).charAt(0),
                           row.getLong(4),
                           row.getInt(5),
-                          row.getLong(6)),
+                          row.getLong(6),
+                          List.of((String[]) row.getArray(7).getArray())),
                   oid)
               .get(0);
       types.put(oid, type);

@@ -11,31 +11,38 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.apache.flink.api.common.JobID;
-import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.ExternalizedCheckpointRetention;
 import org.apache.flink.configuration.IllegalConfigurationException;
+import org.apache.flink.configuration.JobManagerOptions;
 import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.configuration.RestOptions;
 import org.apache.flink.configuration.RestartStrategyOptions;
+import org.apache.flink.configuration.TaskManagerOptions;
 import org.apache.flink.configuration.WebOptions;
 import org.apache.flink.core.execution.SavepointFormatType;
-import org.apache.flink.runtime.executiongraph.AccessExecutionGraph;
+import org.apache.flink.runtime.dispatcher.SessionDispatcherFactory;
+import org.apache.flink.runtime.dispatcher.runner.DefaultDispatcherRunnerFactory;
+import org.apache.flink.runtime.entrypoint.component.DefaultDispatcherResourceManagerComponentFactory;
+import org.apache.flink.runtime.entrypoint.component.DispatcherResourceManagerComponentFactory;
 import org.apache.flink.runtime.executiongraph.ErrorInfo;
 import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.jobgraph.SavepointRestoreSettings;
 import org.apache.flink.runtime.jobmaster.JobResult;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
+import org.apache.flink.runtime.resourcemanager.StandaloneResourceManagerFactory;
+import org.apache.flink.runtime.rest.ApplicationRestEndpointFactory;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.graph.StreamGraph;
 
 /** One job on a Flink cluster inside this process, which listens on loopback only. */
 final class EmbeddedFlink implements AutoCloseable {
+  private static final String LOOPBACK = "127.0.0.1";
   private static final Duration STOP_PATIENCE = Duration.ofSeconds(60);
 
   private final MiniCluster cluster;
@@ -48,7 +55,7 @@ final class EmbeddedFlink implements AutoCloseable {
     this.result = cluster.requestJobResult(job);
   }
 
-  /** Our defaults, under the user's settings. A failing job is given about five minutes to heal. */
+  /** Our defaults, under the user's settings. */
   static Configuration configure(Map<String, String> settings, Path checkpoints) {
     Configuration flink = new Configuration();
     flink.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofSeconds(2));
@@ -61,9 +68,12 @@ final class EmbeddedFlink implements AutoCloseable {
     flink.set(
         RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_RESET_BACKOFF_THRESHOLD,
         Duration.ofMinutes(2));
-    flink.set(RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_ATTEMPTS, 35);
+
     flink.set(PipelineOptions.OBJECT_REUSE, true);
     flink.set(RestOptions.BIND_PORT, "0");
+    flink.set(RestOptions.BIND_ADDRESS, LOOPBACK);
+    flink.set(JobManagerOptions.BIND_HOST, LOOPBACK);
+    flink.set(TaskManagerOptions.BIND_HOST, LOOPBACK);
     flink.set(WebOptions.SUBMIT_ENABLE, false);
     flink.set(WebOptions.CANCEL_ENABLE, false);
     settings.forEach(flink::setString);
@@ -79,10 +89,10 @@ final class EmbeddedFlink implements AutoCloseable {
   }
 
   /** Builds the job, which is when the sink refuses unsafe settings. Starts nothing. */
-  static JobGraph graph(Pipeline pipeline, Configuration flink) {
+  static JobGraph graph(Pipeline pipeline, boolean reload, Configuration flink) {
     try {
       StreamExecutionEnvironment job = new StreamExecutionEnvironment(flink);
-      pipeline.addTo(job);
+      pipeline.addTo(job, reload);
       StreamGraph graph = job.getStreamGraph();
       graph.setJobName(pipeline.name());
       return graph.getJobGraph();
@@ -96,10 +106,10 @@ final class EmbeddedFlink implements AutoCloseable {
     checkpoint.ifPresent(
         path -> graph.setSavepointRestoreSettings(SavepointRestoreSettings.forPath(uri(path))));
     MiniCluster cluster =
-        new MiniCluster(
+        new ClosedCluster(
             new MiniClusterConfiguration.Builder()
                 .setConfiguration(flink)
-                .setCommonBindAddress("127.0.0.1")
+                .setCommonBindAddress(LOOPBACK)
                 .setNumSlotsPerTaskManager(graph.getMaximumParallelism())
                 .build());
     try {
@@ -121,15 +131,9 @@ final class EmbeddedFlink implements AutoCloseable {
                 .map(failure -> failure.deserializeError(getClass().getClassLoader())));
   }
 
-  /** Why the job is restarting, if it is. */
-  Optional<Throwable> trouble() throws ExecutionException, InterruptedException {
-    if (cluster.getJobStatus(job).get() != JobStatus.RESTARTING) {
-      return Optional.empty();
-    }
-    AccessExecutionGraph graph = cluster.getExecutionGraph(job).get();
-    return Optional.ofNullable(graph.getFailureInfo())
-        .map(ErrorInfo::getException)
-        .map(failure -> failure.deserializeError(getClass().getClassLoader()));
+  /** The last failure that the job was restarted for. */
+  Optional<ErrorInfo> lastFailure() throws ExecutionException, InterruptedException {
+    return Optional.ofNullable(cluster.getExecutionGraph(job).get().getFailureInfo());
   }
 
   /** Commits all that was read, and ends the job. Returns false if it is in no state to. */
@@ -153,5 +157,21 @@ final class EmbeddedFlink implements AutoCloseable {
   /** Flink's paths are not percent-encoded. */
   private static String uri(Path path) {
     return "file://" + path.toAbsolutePath();
+  }
+
+  /** A session's REST endpoint would run any job that a local user sent. This one takes none. */
+  private static final class ClosedCluster extends MiniCluster {
+    ClosedCluster(MiniClusterConfiguration configuration) {
+      super(configuration);
+    }
+
+    @Override
+    protected DispatcherResourceManagerComponentFactory
+        createDispatcherResourceManagerComponentFactory() {
+      return new DefaultDispatcherResourceManagerComponentFactory(
+          DefaultDispatcherRunnerFactory.createSessionRunner(SessionDispatcherFactory.INSTANCE),
+          StandaloneResourceManagerFactory.getInstance(),
+          ApplicationRestEndpointFactory.INSTANCE);
+    }
   }
 }

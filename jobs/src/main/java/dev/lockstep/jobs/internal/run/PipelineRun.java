@@ -16,27 +16,22 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
 
 /** One run of a pipeline in this process. Nothing is created before every check has passed. */
 public final class PipelineRun {
-  private static final Duration POLL_INTERVAL = Duration.ofMillis(250);
 
   private final Pipeline pipeline;
   private final boolean reload;
   private final PrintWriter messages;
   private final Storage storage;
-  private final StateFolder state;
-  private final Configuration flink;
+  private final Map<String, String> flinkSettings;
 
   /**
    * Prepares a run.
@@ -50,17 +45,16 @@ public final class PipelineRun {
     this.reload = reload;
     this.messages = messages;
     storage = Storage.open(pipeline.warehouse());
-    state =
-        new StateFolder(
-            storage,
-            pipeline.name(),
-            flinkSettings.get(CheckpointingOptions.CHECKPOINTS_DIRECTORY.key()));
-    flink = EmbeddedFlink.configure(flinkSettings, state.checkpoints());
+    this.flinkSettings = flinkSettings;
   }
 
   /** Checks the settings, the warehouse and the source, and returns the tables. Changes nothing. */
   public List<SourceTable> check() throws IOException {
-    EmbeddedFlink.graph(pipeline, flink);
+    EmbeddedFlink.graph(
+        pipeline,
+        reload,
+        EmbeddedFlink.configure(
+            flinkSettings, stateIn(new WarehouseMarker("unmade")).checkpoints()));
     checkWarehouse();
     PostgresSettings source = pipeline.source();
     return source.database().with(connection -> new Replication(connection, source).check());
@@ -78,7 +72,10 @@ public final class PipelineRun {
             .source()
             .database()
             .with(connection -> new Catalog(connection, pipeline.source()).estimateRows(tables));
-    try (Timeline timeline = Timeline.create(storage);
+    Timeline timeline = Timeline.create(storage);
+    StateFolder state = stateIn(timeline.marker());
+    Configuration flink = EmbeddedFlink.configure(flinkSettings, state.checkpoints());
+    try (timeline;
         Closeable unused = state.lock()) {
       Optional<Path> checkpoint = reload ? Optional.empty() : state.latest();
       state.keepOnly(checkpoint);
@@ -93,8 +90,9 @@ public final class PipelineRun {
           state.log());
       CompletableFuture<Void> stop = stopSignal.get();
       try (EmbeddedFlink job =
-          EmbeddedFlink.start(EmbeddedFlink.graph(pipeline, flink), flink, checkpoint)) {
-        watch(job, new Progress(timeline, pipeline.writerName(), estimatedRows, messages), stop);
+          EmbeddedFlink.start(EmbeddedFlink.graph(pipeline, reload, flink), flink, checkpoint)) {
+        new Supervisor(job, state, messages)
+            .watch(new Progress(timeline, pipeline.writerName(), estimatedRows, messages), stop);
       }
     }
   }
@@ -110,8 +108,9 @@ public final class PipelineRun {
               .formatted(storage.location(), existing));
     }
     if (WarehouseMarker.find(storage).isPresent()) {
-      boolean hasCommitted =
-          Timeline.open(storage).latest().holderOf(pipeline.writerName()).isPresent();
+      Timeline timeline = Timeline.open(storage);
+      StateFolder state = stateIn(timeline.marker());
+      boolean hasCommitted = timeline.latest().holderOf(pipeline.writerName()).isPresent();
       if (hasCommitted && !reload && state.latest().isEmpty()) {
         throw new LockstepException(
             "'%s' has committed to this warehouse before, but there is no checkpoint in %s to resume from. Run it with --reload, which loads its tables again and replaces them in one commit."
@@ -120,29 +119,11 @@ public final class PipelineRun {
     }
   }
 
-  private void watch(EmbeddedFlink job, Progress progress, CompletableFuture<Void> stop)
-      throws IOException, ExecutionException, InterruptedException {
-    CompletableFuture<Optional<Throwable>> ended = job.ended();
-    String lastTrouble = "";
-    while (!ended.isDone() && !stop.isDone()) {
-      progress.update();
-      String trouble = job.trouble().map(FailureText::of).orElse(lastTrouble);
-      if (!trouble.equals(lastTrouble)) {
-        messages.println("Restarting the job: " + trouble);
-        lastTrouble = trouble;
-      }
-      CompletableFuture.anyOf(ended, stop)
-          .completeOnTimeout(true, POLL_INTERVAL.toMillis(), TimeUnit.MILLISECONDS)
-          .join();
-    }
-    boolean committedAll = !ended.isDone() && job.stop(state.checkpoints());
-    Optional<Throwable> failure = ended.getNow(Optional.empty());
-    if (failure.isPresent()) {
-      throw new LockstepException(FailureText.of(failure.get()), failure.get());
-    }
-    messages.println(
-        committedAll
-            ? "Stopped, with all that was read committed. Run it again to resume."
-            : "Stopped at its last checkpoint. Run it again to resume from there.");
+  private StateFolder stateIn(WarehouseMarker warehouse) {
+    return new StateFolder(
+        storage,
+        warehouse,
+        pipeline.name(),
+        flinkSettings.get(CheckpointingOptions.CHECKPOINTS_DIRECTORY.key()));
   }
 }

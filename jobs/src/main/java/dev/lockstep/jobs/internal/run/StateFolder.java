@@ -3,6 +3,7 @@ package dev.lockstep.jobs.internal.run;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.lockstep.committer.internal.publish.TableFolders;
+import dev.lockstep.committer.internal.timeline.WarehouseMarker;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.storage.Storage;
 import java.io.BufferedInputStream;
@@ -13,10 +14,12 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.flink.runtime.checkpoint.Checkpoints;
@@ -35,7 +38,8 @@ final class StateFolder {
   private final Path checkpoints;
 
   /** {@code elsewhere} is Flink's checkpoint directory, if the user has set one. */
-  StateFolder(Storage warehouse, String pipeline, @Nullable String elsewhere) {
+  StateFolder(
+      Storage warehouse, WarehouseMarker marker, String pipeline, @Nullable String elsewhere) {
     String plain = TableFolders.plain(pipeline);
     String name =
         plain.equals(pipeline)
@@ -43,7 +47,9 @@ final class StateFolder {
             : plain + "-" + HexFormat.of().toHexDigits(pipeline.hashCode());
     folder = Path.of(warehouse.location(), "_lockstep", "pipelines", name);
     checkpoints =
-        elsewhere == null ? folder.resolve("checkpoints") : localPath(elsewhere).resolve(name);
+        elsewhere == null
+            ? folder.resolve("checkpoints")
+            : localPath(elsewhere).resolve(name + "-" + marker.id());
   }
 
   Path log() {
@@ -72,20 +78,27 @@ final class StateFolder {
   /** The checkpoint or savepoint with the highest id. Ids go on rising from one run to the next. */
   Optional<Path> latest() throws IOException {
     TreeMap<Long, Path> byId = new TreeMap<>();
-    for (Path job : children(checkpoints)) {
-      for (Path checkpoint : children(job)) {
-        if (Files.exists(checkpoint.resolve(METADATA))) {
-          byId.put(idOf(checkpoint), checkpoint);
-        }
-      }
+    for (Path checkpoint : completed()) {
+      byId.put(idOf(checkpoint), checkpoint);
     }
     return Optional.ofNullable(byId.lastEntry()).map(Map.Entry::getValue);
+  }
+
+  Set<Path> completed() throws IOException {
+    Set<Path> completed = new HashSet<>();
+    for (Path job : children(checkpoints)) {
+      children(job).stream()
+          .filter(checkpoint -> Files.exists(checkpoint.resolve(METADATA)))
+          .forEach(completed::add);
+    }
+    return completed;
   }
 
   /** Deletes what earlier runs left, apart from the run that a checkpoint belongs to. */
   void keepOnly(Optional<Path> checkpoint) throws IOException {
     for (Path job : children(checkpoints)) {
-      if (checkpoint.filter(kept -> kept.startsWith(job)).isEmpty()) {
+      boolean isFlinks = String.valueOf(job.getFileName()).matches("[0-9a-f]{32}");
+      if (isFlinks && checkpoint.filter(kept -> kept.startsWith(job)).isEmpty()) {
         FileUtils.deleteDirectory(job.toFile());
       }
     }

@@ -2,12 +2,8 @@ package dev.lockstep.jobs.internal.source;
 
 import dev.lockstep.jobs.internal.postgres.Database;
 import dev.lockstep.jobs.internal.postgres.PostgresSettings;
-import dev.lockstep.jobs.internal.postgres.Replication;
-import dev.lockstep.jobs.internal.postgres.SourceTable;
 import dev.lockstep.sink.internal.Failures;
 import dev.lockstep.table.LockstepException;
-import java.io.IOException;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -17,8 +13,6 @@ import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.util.FlinkRuntimeException;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Hands out tasks, stage by stage. A reader asks for a task when it has none, so a stage's rows are
@@ -27,8 +21,7 @@ import org.slf4j.LoggerFactory;
  * <p>All methods run on the coordinator's thread. Queries run beside it, one at a time.
  */
 final class Dispatcher implements SplitEnumerator<Task, Plan> {
-  private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
-  private static final Duration CATALOG_CHECK_INTERVAL = Duration.ofSeconds(5);
+
   private static final int RANGES_AHEAD_PER_READER = 4;
   private static final long NEVER = Long.MAX_VALUE;
 
@@ -37,8 +30,7 @@ final class Dispatcher implements SplitEnumerator<Task, Plan> {
   private final Deque<Task> waiting;
   private final SortedSet<Integer> asking = new TreeSet<>();
 
-  /** Volatile for the catalog check, which reads it beside the coordinator's thread. */
-  private volatile Plan plan;
+  private Plan plan;
 
   private boolean querying;
 
@@ -57,11 +49,6 @@ final class Dispatcher implements SplitEnumerator<Task, Plan> {
     if (plan.stage() == Plan.Stage.NEW) {
       advance();
     }
-    context.callAsync(
-        this::checkCatalog,
-        (unused, failure) -> failOn(failure),
-        0,
-        CATALOG_CHECK_INTERVAL.toMillis());
   }
 
   @Override
@@ -134,21 +121,6 @@ final class Dispatcher implements SplitEnumerator<Task, Plan> {
           waiting.addAll(next.waiting());
           dispatch();
         });
-  }
-
-  /** The log says nothing of a table that comes or goes, nor of a change until the next row. */
-  private Void checkCatalog() {
-    List<SourceTable> tables = plan.tables();
-    try {
-      if (!tables.isEmpty()) {
-        settings
-            .database()
-            .run(connection -> new Replication(connection, settings).requireUnchanged(tables));
-      }
-    } catch (IOException e) {
-      LOG.warn("The source's tables could not be checked this time.", e);
-    }
-    return null;
   }
 
   private static void failOn(@Nullable Throwable failure) {

@@ -1,5 +1,6 @@
 package dev.lockstep.jobs.internal.source;
 
+import dev.lockstep.jobs.internal.postgres.CatalogWatch;
 import dev.lockstep.jobs.internal.postgres.LogStream;
 import dev.lockstep.jobs.internal.postgres.PostgresSettings;
 import dev.lockstep.jobs.internal.postgres.SourceTable;
@@ -18,6 +19,7 @@ import org.postgresql.replication.LogSequenceNumber;
 final class LogFollower implements AutoCloseable {
   private final PostgresSettings settings;
   private final List<SourceTable> tables;
+  private final CatalogWatch catalog;
   private final LogStream log;
   private final NavigableMap<Long, Long> positionByCheckpoint = new TreeMap<>();
   private @Nullable Long releaseAt;
@@ -26,7 +28,13 @@ final class LogFollower implements AutoCloseable {
     this.settings = settings;
     this.tables = task.tables();
     this.releaseAt = task.releaseAt();
-    this.log = LogStream.open(settings, tables, task.position());
+    this.catalog = new CatalogWatch(settings, tables);
+    try {
+      this.log = LogStream.open(settings, tables, task.position());
+    } catch (SQLException | RuntimeException e) {
+      catalog.close();
+      throw e;
+    }
   }
 
   /** Emits at most one transaction, and returns whether it did. */
@@ -47,7 +55,8 @@ final class LogFollower implements AutoCloseable {
     return emitted;
   }
 
-  Task.Follow snapshot(long checkpoint) {
+  Task.Follow snapshot(long checkpoint) throws SQLException {
+    catalog.requireUnchanged();
     positionByCheckpoint.put(checkpoint, log.position());
     return new Task.Follow(tables, log.position(), releaseAt);
   }
@@ -62,6 +71,8 @@ final class LogFollower implements AutoCloseable {
 
   @Override
   public void close() throws SQLException {
-    log.close();
+    try (catalog) {
+      log.close();
+    }
   }
 }

@@ -13,6 +13,7 @@ import java.util.List;
 /**
  * How far a pipeline has come in handing out its work. Checkpoints hold it.
  *
+ * @param replaces whether the load replaces what the lake tables hold, or joins it
  * @param start where the log will be followed from
  * @param nextTable the index of the table that is being cut into ranges
  * @param after the last key of that table's last range
@@ -20,6 +21,7 @@ import java.util.List;
  */
 public record Plan(
     Stage stage,
+    boolean replaces,
     List<SourceTable> tables,
     long start,
     int nextTable,
@@ -34,14 +36,16 @@ public record Plan(
     FOLLOWING
   }
 
-  static final Plan NEW = new Plan(Stage.NEW, List.of(), 0, 0, List.of(), List.of());
+  static Plan fresh(boolean replaces) {
+    return new Plan(Stage.NEW, replaces, List.of(), 0, 0, List.of(), List.of());
+  }
 
   boolean hasUncutTables() {
     return stage == Stage.COPYING && nextTable < tables.size();
   }
 
   Plan withWaiting(List<Task> tasks) {
-    return new Plan(stage, tables, start, nextTable, after, tasks);
+    return new Plan(stage, replaces, tables, start, nextTable, after, tasks);
   }
 
   /** The plan at the start of the next stage. Its waiting tasks are only the new ones. */
@@ -50,26 +54,26 @@ public record Plan(
     Replication replication = new Replication(connection, settings);
     return switch (stage) {
       case NEW -> {
-        List<SourceTable> found = replication.check();
+        Replication.Start found = replication.prepare();
         yield new Plan(
             Stage.HOLDING,
-            found,
-            replication.prepare(found),
+            replaces,
+            found.tables(),
+            found.position(),
             0,
             List.of(),
-            List.of(new Task.Hold(found)));
+            List.of(new Task.Hold(found.tables(), replaces)));
       }
-      case HOLDING -> new Plan(Stage.COPYING, tables, start, 0, List.of(), List.of());
-      case COPYING -> {
-        replication.requireUnchanged(tables);
-        yield new Plan(
-            Stage.FOLLOWING,
-            tables,
-            start,
-            nextTable,
-            after,
-            List.of(new Task.Follow(tables, start, replication.mark())));
-      }
+      case HOLDING -> new Plan(Stage.COPYING, replaces, tables, start, 0, List.of(), List.of());
+      case COPYING ->
+          new Plan(
+              Stage.FOLLOWING,
+              replaces,
+              tables,
+              start,
+              nextTable,
+              after,
+              List.of(new Task.Follow(tables, start, replication.mark())));
       case FOLLOWING -> throw new IllegalStateException("Following the log is the last stage");
     };
   }
@@ -85,6 +89,6 @@ public record Plan(
       last = range.through();
       table += last.isEmpty() ? 1 : 0;
     }
-    return new Plan(stage, tables, start, table, last, copies);
+    return new Plan(stage, replaces, tables, start, table, last, copies);
   }
 }

@@ -26,7 +26,11 @@ public final class PostgresSource implements Source<Change, Task, Plan> {
 
   private final PostgresSettings settings;
 
-  public PostgresSource(PostgresSettings settings) {
+  private final boolean replaces;
+
+  /** A first load joins what other writers have put in the tables, unless it {@code replaces}. */
+  public PostgresSource(PostgresSettings settings, boolean replaces) {
+    this.replaces = replaces;
     this.settings = settings;
   }
 
@@ -42,7 +46,7 @@ public final class PostgresSource implements Source<Change, Task, Plan> {
 
   @Override
   public SplitEnumerator<Task, Plan> createEnumerator(SplitEnumeratorContext<Task> context) {
-    return restoreEnumerator(context, Plan.NEW);
+    return restoreEnumerator(context, Plan.fresh(replaces));
   }
 
   @Override

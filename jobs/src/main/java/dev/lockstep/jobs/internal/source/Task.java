@@ -21,8 +21,8 @@ public sealed interface Task extends SourceSplit {
     return getClass().getSimpleName();
   }
 
-  /** Put the tables on hold, to be replaced. */
-  record Hold(List<SourceTable> tables) implements Task {}
+  /** Put the tables on hold. */
+  record Hold(List<SourceTable> tables, boolean replaces) implements Task {}
 
   /** Copy a range of rows. After a restore it starts over, which upserts make harmless. */
   record Copy(SourceTable table, Chunk range) implements Task {

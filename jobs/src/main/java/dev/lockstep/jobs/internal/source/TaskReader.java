@@ -5,7 +5,7 @@ import dev.lockstep.jobs.internal.postgres.TableCopy;
 import dev.lockstep.sink.Change;
 import dev.lockstep.sink.internal.Failures;
 import dev.lockstep.table.LockstepException;
-import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
@@ -59,16 +59,11 @@ final class TaskReader implements SourceReader<Change, Task> {
   }
 
   @Override
-  public InputStatus pollNext(ReaderOutput<Change> output)
-      throws IOException, InterruptedException {
+  public InputStatus pollNext(ReaderOutput<Change> output) throws InterruptedException {
     try {
-      try {
-        return work(output::collect) ? InputStatus.MORE_AVAILABLE : InputStatus.NOTHING_AVAILABLE;
-      } catch (SQLException e) {
-        throw settings.database().explain(e);
-      }
-    } catch (LockstepException e) {
-      throw Failures.permanent(e);
+      return work(output::collect) ? InputStatus.MORE_AVAILABLE : InputStatus.NOTHING_AVAILABLE;
+    } catch (SQLException | LockstepException e) {
+      throw forFlink(e);
     }
   }
 
@@ -79,17 +74,21 @@ final class TaskReader implements SourceReader<Change, Task> {
 
   @Override
   public List<Task> snapshotState(long checkpoint) {
-    return follower != null ? List.of(follower.snapshot(checkpoint)) : List.copyOf(tasks);
+    try {
+      return follower != null ? List.of(follower.snapshot(checkpoint)) : List.copyOf(tasks);
+    } catch (SQLException | LockstepException e) {
+      throw forFlink(e);
+    }
   }
 
   @Override
-  public void notifyCheckpointComplete(long checkpoint) throws IOException {
+  public void notifyCheckpointComplete(long checkpoint) {
     try {
       if (follower != null) {
         follower.completed(checkpoint);
       }
     } catch (SQLException e) {
-      throw settings.database().explain(e);
+      throw forFlink(e);
     }
   }
 
@@ -115,7 +114,12 @@ final class TaskReader implements SourceReader<Change, Task> {
               table ->
                   table
                       .definitions(settings.tableOptions())
-                      .forEach(target -> out.accept(Change.holdToReplace(target))));
+                      .forEach(
+                          target ->
+                              out.accept(
+                                  hold.replaces()
+                                      ? Change.holdToReplace(target)
+                                      : Change.holdToJoin(target))));
       tasks.remove();
     } else if (!asked) {
       asked = true;
@@ -154,5 +158,16 @@ final class TaskReader implements SourceReader<Change, Task> {
       available = CompletableFuture.runAsync(() -> {}, AFTER_IDLE_PAUSE);
     }
     return emitted;
+  }
+
+  /** Explains a failure, and marks it if a restart cannot cure it. */
+  private RuntimeException forFlink(Exception failure) {
+    try {
+      return failure instanceof SQLException sql
+          ? new UncheckedIOException(settings.database().explain(sql))
+          : Failures.permanent((LockstepException) failure);
+    } catch (LockstepException permanent) {
+      return Failures.permanent(permanent);
+    }
   }
 }
