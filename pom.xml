@@ -18,6 +18,7 @@
 
   <modules>
     <module>table</module>
+    <module>lock</module>
     <module>committer</module>
     <module>sink</module>
     <module>jobs</module>

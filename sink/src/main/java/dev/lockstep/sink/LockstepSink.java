@@ -47,8 +47,7 @@ public final class LockstepSink {
     }
 
     public Builder option(String key, String value) {
-      Options.check(key, value, SinkOptions.ALL);
-      options.put(key, value);
+      options.put(Options.check(key, value, SinkOptions.ALL), value);
       return this;
     }
 

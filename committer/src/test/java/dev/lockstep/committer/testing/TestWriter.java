@@ -1,6 +1,7 @@
 package dev.lockstep.committer.testing;
 
 import dev.lockstep.committer.PreCommitCheck;
+import dev.lockstep.committer.internal.concurrency.TableLocks;
 import dev.lockstep.committer.internal.publish.Backoff;
 import dev.lockstep.committer.internal.publish.Ingest;
 import dev.lockstep.committer.internal.publish.IngestCommitter;
@@ -30,9 +31,13 @@ import org.apache.flink.table.data.RowData;
 
 /** A writer without Flink. It stages ingests as the sink does, and commits them when told to. */
 public final class TestWriter {
+  /** What a checkpoint holds of a writer. */
+  public record State(String id, String name, long sequence, String last) {}
+
   public static final Backoff HASTY = new Backoff(Duration.ZERO, Duration.ZERO, 2);
 
   public final List<PreCommitCheck> checks = new ArrayList<>();
+  public TableLocks locks = TableLocks.NONE;
   private final Storage storage;
   private final String id;
   private final String name;
@@ -44,24 +49,28 @@ public final class TestWriter {
   private String last;
 
   public TestWriter(Storage storage, String name) throws IOException {
-    this(storage, RandomIds.next(), name);
+    this(storage, new State(RandomIds.next(), name, 0, null));
   }
 
-  private TestWriter(Storage storage, String id, String name) throws IOException {
+  public TestWriter(Storage storage, State state) throws IOException {
     this.storage = storage;
-    this.id = id;
-    this.name = name;
+    id = state.id;
+    name = state.name;
+    sequence = state.sequence;
+    last = state.last;
     timeline = Timeline.create(storage);
     publisher = new Publisher(timeline, HASTY);
-    committer = new IngestCommitter(publisher, checks);
+    committer =
+        new IngestCommitter(publisher, (tables, owner) -> locks.acquire(tables, owner), checks);
   }
 
   /** A new process with this writer's state as of its last staged ingest. */
   public TestWriter restored() throws IOException {
-    TestWriter copy = new TestWriter(storage, id, name);
-    copy.sequence = sequence;
-    copy.last = last;
-    return copy;
+    return new TestWriter(storage, state());
+  }
+
+  public State state() {
+    return new State(id, name, sequence, last);
   }
 
   public TestWriter write(TableDefinition definition, RowData... rows) throws IOException {

@@ -141,7 +141,7 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Ingest>
         new Ingest(
             requested.id(),
             lineage.warehouse(),
-            requested.writer(),
+            lineage.nextStep(settings.writerName()),
             source,
             tables.values().stream().flatMap(table -> table.operations().stream()).toList());
     instants.record(

@@ -1,11 +1,12 @@
 package dev.lockstep.sink.internal;
 
-import dev.lockstep.committer.internal.publish.Backoff;
+import dev.lockstep.committer.internal.concurrency.TableLocks;
 import dev.lockstep.committer.internal.publish.Ingest;
 import dev.lockstep.committer.internal.publish.IngestCommitter;
 import dev.lockstep.committer.internal.publish.Publisher;
 import dev.lockstep.committer.internal.state.Timeline;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.Collection;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.jspecify.annotations.Nullable;
@@ -16,13 +17,17 @@ import org.jspecify.annotations.Nullable;
  */
 final class CheckpointCommitter implements Committer<Ingest> {
   private final SinkSettings settings;
+  private final Duration longestLockWait;
 
   /** Opened at first use, since all subtasks but one are idle. */
   private @Nullable Timeline timeline;
 
   private @Nullable IngestCommitter committer;
 
-  CheckpointCommitter(SinkSettings settings) {
+  private TableLocks locks = TableLocks.NONE;
+
+  CheckpointCommitter(SinkSettings settings, Duration longestLockWait) {
+    this.longestLockWait = longestLockWait;
     this.settings = settings;
   }
 
@@ -35,6 +40,7 @@ final class CheckpointCommitter implements Committer<Ingest> {
 
   @Override
   public void close() throws IOException {
+    locks.close();
     if (timeline != null) {
       timeline.close();
     }
@@ -43,7 +49,10 @@ final class CheckpointCommitter implements Committer<Ingest> {
   private IngestCommitter committer() throws IOException {
     if (committer == null) {
       timeline = settings.openTimeline();
-      committer = new IngestCommitter(new Publisher(timeline, Backoff.DEFAULT), settings.checks());
+      locks = settings.concurrency().ingestLocks(timeline.marker(), longestLockWait);
+      committer =
+          new IngestCommitter(
+              new Publisher(timeline, settings.concurrency().backoff()), locks, settings.checks());
     }
     return committer;
   }

@@ -1,6 +1,5 @@
 package dev.lockstep.sink.internal;
 
-import dev.lockstep.committer.internal.publish.Backoff;
 import dev.lockstep.committer.internal.publish.Publisher;
 import dev.lockstep.committer.internal.publish.Reservations;
 import dev.lockstep.committer.internal.state.Timeline;
@@ -51,7 +50,7 @@ final class Router extends AbstractStreamOperator<Parcel>
     index = getRuntimeContext().getTaskInfo().getIndexOfThisSubtask();
     lanes = new HashMap<>();
     Failures.guard(() -> timeline = settings.openTimeline());
-    reservations = new Reservations(new Publisher(timeline, Backoff.DEFAULT));
+    reservations = new Reservations(new Publisher(timeline, settings.concurrency().backoff()));
   }
 
   @Override

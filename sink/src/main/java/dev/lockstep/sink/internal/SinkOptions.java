@@ -1,14 +1,16 @@
 package dev.lockstep.sink.internal;
 
+import dev.lockstep.committer.internal.concurrency.ConcurrencyOptions;
 import dev.lockstep.table.internal.config.Option;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The options of a sink. */
 public final class SinkOptions {
   public static final Option<String> WAREHOUSE = Option.text("warehouse");
 
   /** Only one writer holds a name: a new one fences the old with its first commit. */
-  public static final Option<String> WRITER_NAME = Option.text("writer.name");
+  public static final Option<String> WRITER_NAME = ConcurrencyOptions.WRITER_NAME;
 
   /** Lets a job run from state that its writer has since moved past, writing rows again. */
   public static final Option<Boolean> ALLOW_REWIND = Option.flag("writer.allow-rewind");
@@ -22,7 +24,10 @@ public final class SinkOptions {
       Option.bytes("write.target-file-size", 64 << 10).withDefault(128L << 20);
 
   public static final List<Option<?>> ALL =
-      List.of(WAREHOUSE, WRITER_NAME, ALLOW_REWIND, BUFFER_SIZE, TARGET_FILE_SIZE);
+      Stream.concat(
+              Stream.<Option<?>>of(WAREHOUSE, ALLOW_REWIND, BUFFER_SIZE, TARGET_FILE_SIZE),
+              ConcurrencyOptions.ALL.stream())
+          .toList();
 
   private SinkOptions() {}
 }

@@ -1,6 +1,7 @@
 package dev.lockstep.sink.internal;
 
 import dev.lockstep.committer.PreCommitCheck;
+import dev.lockstep.committer.internal.concurrency.Concurrency;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.table.internal.config.Options;
 import dev.lockstep.table.internal.storage.RandomIds;
@@ -23,7 +24,14 @@ public record SinkSettings(
 
   public static SinkSettings mint(Options options, List<PreCommitCheck> checks) {
     options.get(SinkOptions.WAREHOUSE);
-    return new SinkSettings(options, List.copyOf(checks), RandomIds.next(), RandomIds.nextTimed());
+    SinkSettings settings =
+        new SinkSettings(options, List.copyOf(checks), RandomIds.next(), RandomIds.nextTimed());
+    settings.concurrency();
+    return settings;
+  }
+
+  Concurrency concurrency() {
+    return new Concurrency(options);
   }
 
   @Nullable String writerName() {

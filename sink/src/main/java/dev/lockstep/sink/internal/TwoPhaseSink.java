@@ -6,6 +6,8 @@ import dev.lockstep.sink.internal.wire.JsonStateSerializer;
 import dev.lockstep.sink.internal.wire.ParcelSerializer;
 import dev.lockstep.table.LockstepException;
 import java.io.IOException;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import org.apache.flink.api.common.functions.Partitioner;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.api.connector.sink2.CommitterInitContext;
@@ -28,6 +30,9 @@ public final class TwoPhaseSink
   private static final long serialVersionUID = 1L;
 
   private final SinkSettings settings;
+
+  /** Set as the job graph is built. A committer that waits holds up the next checkpoint. */
+  private Duration longestLockWait = ChronoUnit.FOREVER.getDuration();
 
   private TwoPhaseSink(SinkSettings settings) {
     this.settings = settings;
@@ -69,6 +74,7 @@ public final class TwoPhaseSink
     boolean batch = FlinkSettings.isBatch(job);
     if (!batch) {
       FlinkSettings.requireSafeForStreaming(job);
+      longestLockWait = Duration.ofMillis(job.getCheckpointConfig().getCheckpointTimeout() / 4);
     }
     return staged
         .global()
@@ -83,7 +89,7 @@ public final class TwoPhaseSink
 
   @Override
   public Committer<Ingest> createCommitter(CommitterInitContext context) {
-    return new CheckpointCommitter(settings);
+    return new CheckpointCommitter(settings, longestLockWait);
   }
 
   @Override

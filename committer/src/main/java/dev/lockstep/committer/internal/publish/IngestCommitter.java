@@ -1,15 +1,23 @@
 package dev.lockstep.committer.internal.publish;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.lockstep.committer.PreCommitCheck;
+import dev.lockstep.committer.internal.concurrency.TableLocks;
+import dev.lockstep.committer.internal.state.TableEntry;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.committer.internal.timeline.InstantLog;
 import dev.lockstep.committer.internal.timeline.OpenInstant;
+import dev.lockstep.committer.internal.timeline.Operation;
 import dev.lockstep.committer.internal.timeline.WriterStep;
 import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.TableName;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -18,13 +26,15 @@ public final class IngestCommitter {
   private static final Logger LOG = LoggerFactory.getLogger(IngestCommitter.class);
 
   private final Publisher publisher;
+  private final TableLocks locks;
   private final InstantLog instants;
   private final List<PreCommitCheck> checks;
 
   /** The writer's highest sequence that an earlier attempt may have left an instant with. */
   private long sweepThrough = Long.MAX_VALUE;
 
-  public IngestCommitter(Publisher publisher, List<PreCommitCheck> checks) {
+  public IngestCommitter(Publisher publisher, TableLocks locks, List<PreCommitCheck> checks) {
+    this.locks = locks;
     this.publisher = publisher;
     this.instants = new InstantLog(publisher.timeline().storage());
     this.checks = checks;
@@ -38,11 +48,14 @@ public final class IngestCommitter {
    */
   public void commit(Ingest ingest) throws IOException {
     requireSameWarehouse(publisher.timeline(), ingest.warehouse());
-    WarehouseState state = publisher.publish(new IngestProposal(ingest, checks));
+    try (TableLocks.Held unused =
+        locks.acquire(tablesToLock(ingest), "writer '%s'".formatted(ingest.writer().label()))) {
+      publisher.publish(new IngestProposal(ingest, checks));
+    }
     try {
       instants.forget(ingest.instant());
       if (ingest.writer().sequence() <= sweepThrough) {
-        sweep(ingest.writer(), state);
+        sweep(ingest.writer());
       }
     } catch (IOException | LockstepException e) {
       LOG.warn("Instant {} is completed, but clearing up after it failed.", ingest.instant(), e);
@@ -58,25 +71,41 @@ public final class IngestCommitter {
     }
   }
 
+  /** None for a repeat, so that a restore does not wait for what it will not change. */
+  private List<TableName> tablesToLock(Ingest ingest) throws IOException {
+    if (locks == TableLocks.NONE) {
+      return List.of();
+    }
+    WarehouseState state = publisher.timeline().latest();
+    boolean repeat = ingest.writer().sequence() <= state.writer(ingest.writer().id()).sequence();
+    Set<Integer> ids = ingest.operations().stream().map(Operation::table).collect(toSet());
+    return repeat
+        ? List.of()
+        : state.tables().stream()
+            .filter(table -> ids.contains(table.id()))
+            .map(TableEntry::name)
+            .toList();
+  }
+
   /** Ends the instants, of this writer or under its name, that can never complete. */
-  private void sweep(WriterStep writer, WarehouseState state) throws IOException {
-    List<OpenInstant> dead = new ArrayList<>();
+  private void sweep(WriterStep writer) throws IOException {
+    List<OpenInstant> own = new ArrayList<>();
+    List<OpenInstant> namesakes = new ArrayList<>();
     long highest = 0;
     for (OpenInstant open : instants.list()) {
-      boolean own = open.writer().id().equals(writer.id());
-      boolean namesake =
-          !own && writer.name() != null && writer.name().equals(open.writer().name());
-      if (own || namesake) {
-        // Taking a name also ends the attempts that had asked for it and never committed.
-        boolean displaced = namesake && writer.sequence() == 1;
-        if (displaced || !Fate.of(open.id(), open.writer(), state).isUndecided()) {
-          dead.add(open);
-        } else if (own) {
-          highest = Math.max(highest, open.writer().sequence());
-        }
+      WriterStep other = open.writer();
+      if (other != null && other.id().equals(writer.id())) {
+        own.add(open);
+        highest = Math.max(highest, other.sequence());
+      } else if (other != null && writer.name() != null && writer.name().equals(other.name())) {
+        namesakes.add(open);
       }
     }
-    new Rollbacks(publisher).end(dead);
+    // Taking a name also ends the attempts that had asked for it and never committed.
+    new Rollbacks(publisher)
+        .end(
+            Stream.concat(own.stream(), namesakes.stream()).toList(),
+            open -> writer.sequence() == 1 && namesakes.contains(open));
     sweepThrough = Math.min(sweepThrough, highest);
   }
 }

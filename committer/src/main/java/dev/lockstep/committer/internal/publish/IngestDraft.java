@@ -3,6 +3,7 @@ package dev.lockstep.committer.internal.publish;
 import dev.lockstep.committer.internal.state.Step;
 import dev.lockstep.committer.internal.state.TableState;
 import dev.lockstep.committer.internal.state.WarehouseState;
+import dev.lockstep.committer.internal.state.WriterState;
 import dev.lockstep.committer.internal.timeline.Action;
 import dev.lockstep.committer.internal.timeline.Completion;
 import dev.lockstep.committer.internal.timeline.Operation;
@@ -57,14 +58,15 @@ public final class IngestDraft {
     for (Operation staged : ingest.operations()) {
       draft.add(staged);
     }
+    WriterState before = state.writer(step.id());
     return new Completion(
         ingest.instant(),
         draft.hidden && !draft.visible ? Action.LOAD : Action.INGEST,
-        step,
-        step.predecessor() == null ? null : state.writer(step.id()).commit(),
-        ingest.source(),
+        step.label(),
+        new Completion.Link(step, before.commit(), before.holds(), ingest.source()),
         draft.operations,
-        List.of());
+        List.of(),
+        null);
   }
 
   private void add(Operation staged) throws IOException {

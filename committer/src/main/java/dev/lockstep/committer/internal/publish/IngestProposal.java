@@ -27,7 +27,8 @@ final class IngestProposal implements Proposal {
   public List<Completion> against(WarehouseState state) throws IOException {
     WriterState writer = state.writer(ingest.writer().id());
     return switch (Fate.of(ingest.instant(), ingest.writer(), state)) {
-      case COMPLETED -> List.of();
+      // A job whose writer has moved on without it is refused as it starts, by its lineage.
+      case COMPLETED, FORGOTTEN -> List.of();
       case NEXT -> List.of(validate(state));
       case WAITING ->
           throw stopped(

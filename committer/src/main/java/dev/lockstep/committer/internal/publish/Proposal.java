@@ -9,9 +9,10 @@ import java.util.List;
 /**
  * A change that wants a commit. It is asked again after each lost race and each storage failure.
  */
-interface Proposal {
+public interface Proposal {
   /**
-   * The instants to complete on top of a state; none if nothing is left to do.
+   * The instants to complete on top of a state; none if nothing is left to do. Only the last answer
+   * counts: an earlier one may have been about a state that had expired.
    *
    * @throws LockstepException if the change is invalid there
    */

@@ -7,10 +7,9 @@ import dev.lockstep.committer.internal.timeline.Completion;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.storage.RandomIds;
 import java.io.IOException;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -20,11 +19,15 @@ import org.slf4j.LoggerFactory;
  *
  * <ul>
  *   <li><b>Done.</b> Nothing that goes wrong afterwards fails the call.
- *   <li><b>Lost the race.</b> It backs off and goes again, as often as it takes.
+ *   <li><b>Lost the race.</b> It goes again, as often as it takes. The wait does not grow, or a
+ *       writer that has lost often would fall behind those that have not.
  *   <li><b>Invalid.</b> The proposal's {@link LockstepException} is passed on.
  *   <li><b>Unknown.</b> Storage failed. The next attempt first looks for its own commit; after
  *       several failures an {@link IOException} is thrown, and the caller must delete nothing.
  * </ul>
+ *
+ * <p>No answer is given before a look at the floor has shown that it does not rest on a reused
+ * number. If it might, the proposal is asked again, and must work out its own fate.
  */
 public final class Publisher {
   private static final Logger LOG = LoggerFactory.getLogger(Publisher.class);
@@ -37,57 +40,87 @@ public final class Publisher {
     this.backoff = backoff;
   }
 
-  Timeline timeline() {
+  public Timeline timeline() {
     return timeline;
   }
 
-  /** Returns a state in which the proposal has taken effect. */
-  WarehouseState publish(Proposal proposal) throws IOException {
-    String id = RandomIds.next();
-    Set<Long> doubted = new HashSet<>();
+  /** Returns the state that the proposal's commit made, or in which it found nothing to do. */
+  public WarehouseState publish(Proposal proposal) throws IOException {
+    Publication publication = new Publication(proposal);
     int failures = 0;
-    for (int attempt = 1; ; attempt++) {
+    while (true) {
       try {
-        Optional<WarehouseState> done = attempt(proposal, id, doubted);
+        Optional<WarehouseState> done = publication.attempt();
         if (done.isPresent()) {
           return done.get();
         }
+        backoff.pause(1);
       } catch (IOException e) {
         if (++failures > backoff.storageRetries() || Thread.currentThread().isInterrupted()) {
           throw e;
         }
         LOG.warn("Storage failed while publishing. Trying again.", e);
+        backoff.pause(failures);
       }
-      backoff.pause(attempt);
     }
   }
 
-  /** {@code doubted} holds the numbers at which a create may have succeeded without saying so. */
-  private Optional<WarehouseState> attempt(Proposal proposal, String id, Set<Long> doubted)
-      throws IOException {
-    WarehouseState base = timeline.latest();
-    for (long number : List.copyOf(doubted)) {
-      if (number <= base.head().number()) {
-        if (timeline.commits().read(number).id().equals(id)) {
-          timeline.published(timeline.at(number));
-          return Optional.of(base);
-        }
-        doubted.remove(number);
-      }
-    }
-    List<Completion> instants = proposal.against(base);
-    if (instants.isEmpty()) {
-      return Optional.of(base);
-    }
-    Commit commit = base.child(id, instants);
-    WarehouseState next = base.after(commit);
-    // Even a refusal leaves doubt: a storage client that retries may meet its own first success.
-    doubted.add(commit.number());
-    if (timeline.commits().create(commit)) {
-      timeline.published(next);
-      return Optional.of(next);
+  private final class Publication {
+    private final Proposal proposal;
+    private final String id = RandomIds.next();
+
+    /**
+     * What our last create would have made. Even a refusal may be a retry meeting its own success.
+     */
+    private @Nullable WarehouseState doubted;
+
+    Publication(Proposal proposal) {
+      this.proposal = proposal;
     }
 
-    return Optional.empty();
+    Optional<WarehouseState> attempt() throws IOException {
+      WarehouseState base = timeline.probe();
+      WarehouseState tried = doubted;
+      if (tried != null
+          && tried.head().number() <= base.head().number()
+          && timeline
+              .commits()
+              .find(tried.head().number())
+              .filter(commit -> commit.id().equals(id))
+              .isPresent()) {
+        return confirm(tried);
+      }
+      List<Completion> instants;
+      try {
+        instants = proposal.against(base);
+      } catch (LockstepException e) {
+        if (timeline.latest().head().horizon() == base.head().horizon()
+            && !timeline.isOutdated(base)) {
+          throw e;
+        }
+        return afterExpiry();
+      }
+      if (instants.isEmpty()) {
+        return timeline.isOutdated(base) ? afterExpiry() : Optional.of(base);
+      }
+      Commit commit = base.child(id, instants);
+      WarehouseState next = base.after(commit);
+      doubted = next;
+      return timeline.commits().create(commit) ? confirm(next) : Optional.empty();
+    }
+
+    private Optional<WarehouseState> confirm(WarehouseState created) throws IOException {
+      if (timeline.isBelowFloor(created.head().number())) {
+        doubted = null;
+        return afterExpiry();
+      }
+      timeline.published(created);
+      return Optional.of(created);
+    }
+
+    private Optional<WarehouseState> afterExpiry() throws IOException {
+      timeline.latest();
+      return Optional.empty();
+    }
   }
 }

@@ -1,6 +1,5 @@
 package dev.lockstep.committer.internal.publish;
 
-import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.committer.internal.timeline.Completion;
 import dev.lockstep.committer.internal.timeline.InstantLog;
 import dev.lockstep.committer.internal.timeline.OpenInstant;
@@ -8,7 +7,10 @@ import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.storage.Storage;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
 
 /**
  * Ends instants without completing them. A rollback is a commit, so it races the instant's own
@@ -36,39 +38,58 @@ public final class Rollbacks {
                     new LockstepException(
                         "The warehouse %s has no open instant '%s'. 'lockstep timeline' lists them as REQUESTED or INFLIGHT."
                             .formatted(storage.location(), instant)));
-    if (end(List.of(open)).isEmpty()) {
+    if (end(List.of(open), candidate -> true).isEmpty()) {
       throw new LockstepException(
           "Instant %s has completed, so it cannot be rolled back.".formatted(instant));
     }
     return open.files().size();
   }
 
-  /** Rolls back those that have not completed, and returns them. All are forgotten. */
-  List<OpenInstant> end(List<OpenInstant> candidates) throws IOException {
-    WarehouseState state = publisher.publish(base -> propose(candidates, base));
+  /** Clears up after every instant that is decided or has lost its lease. Returns those undone. */
+  public List<OpenInstant> settle() throws IOException {
+    return end(instants.list(), OpenInstant::hasLapsed);
+  }
+
+  /**
+   * Forgets the candidates that have completed, and rolls back those that never can. An undecided
+   * one is rolled back only if it is {@code abandoned}. Returns those that were rolled back.
+   */
+  List<OpenInstant> end(List<OpenInstant> candidates, Predicate<OpenInstant> abandoned)
+      throws IOException {
+    if (candidates.isEmpty()) {
+      return List.of();
+    }
+    Map<OpenInstant, Fate> ended = new LinkedHashMap<>();
+    publisher.publish(
+        state -> {
+          ended.clear();
+          for (OpenInstant open : candidates) {
+            Fate fate = Fate.of(open, state);
+            if (!fate.isUndecided() || abandoned.test(open)) {
+              ended.put(open, fate);
+            }
+          }
+          return propose(ended);
+        });
     List<OpenInstant> undone = new ArrayList<>();
-    for (OpenInstant open : candidates) {
-      if (Fate.of(open.id(), open.writer(), state) != Fate.COMPLETED) {
-        for (String file : open.files()) {
+    for (Map.Entry<OpenInstant, Fate> end : ended.entrySet()) {
+      if (!end.getValue().mayHaveCompleted()) {
+        for (String file : end.getKey().files()) {
           storage.delete(file);
         }
-        undone.add(open);
+        undone.add(end.getKey());
       }
-      instants.forget(open.id());
+      instants.forget(end.getKey().id());
     }
     return undone;
   }
 
-  private static List<Completion> propose(List<OpenInstant> candidates, WarehouseState state)
-      throws IOException {
-    List<Completion.RolledBack> undone = new ArrayList<>();
-    for (OpenInstant open : candidates) {
-      Fate fate = Fate.of(open.id(), open.writer(), state);
-      if (fate != Fate.COMPLETED && fate != Fate.ROLLED_BACK) {
-        undone.add(
-            new Completion.RolledBack(open.id(), open.writer().id(), open.writer().sequence()));
-      }
-    }
+  private static List<Completion> propose(Map<OpenInstant, Fate> ended) {
+    List<Completion.RolledBack> undone =
+        ended.entrySet().stream()
+            .filter(end -> !end.getValue().mayHaveCompleted() && end.getValue() != Fate.ROLLED_BACK)
+            .map(end -> new Completion.RolledBack(end.getKey().id(), end.getKey().writer()))
+            .toList();
     return undone.isEmpty() ? List.of() : List.of(Completion.rollback(undone));
   }
 }

@@ -46,20 +46,22 @@ public final class History {
     List<OpenInstant> open = new InstantLog(timeline.storage()).list();
     WarehouseState state = timeline.latest();
     long head = state.head().number();
-    for (long number = Math.max(1, head - lastCommits + 1); number <= head; number++) {
+    for (long number = Math.max(Math.max(1, state.head().horizon()), head - lastCommits + 1);
+        number <= head;
+        number++) {
       Commit commit = timeline.commits().read(number);
       commit.instants().forEach(instant -> lines.accept(completed(commit, instant, state)));
     }
     for (OpenInstant instant : open) {
-      Fate fate = Fate.of(instant.id(), instant.writer(), state);
-      if (fate != Fate.COMPLETED && fate != Fate.ROLLED_BACK) {
+      Fate fate = Fate.of(instant, state);
+      if (!fate.mayHaveCompleted() && fate != Fate.ROLLED_BACK) {
         lines.accept(
             new Line(
                 null,
                 instant.id(),
                 instant.action(),
                 instant.stage().name(),
-                instant.writer().label(),
+                instant.owner().label(),
                 instant.tables(),
                 Instant.ofEpochMilli(instant.time()),
                 0,
@@ -74,7 +76,7 @@ public final class History {
         instant.instant(),
         instant.action(),
         "COMPLETED",
-        instant.writer() == null ? null : instant.writer().label(),
+        instant.author(),
         instant.operations().stream()
             .map(operation -> state.table(operation.table()).name())
             .distinct()

@@ -16,7 +16,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** Checks a whole warehouse: its chain of commits, its latest fold, and every live file. */
 public final class WarehouseVerifier {
@@ -49,20 +48,21 @@ public final class WarehouseVerifier {
 
   private Tally run() throws IOException {
     long commits = timeline.commits().highestListed();
+    long horizon = 0;
     List<TableEntry> tables = List.of();
     try {
       WarehouseState state = timeline.latest();
       commits = Math.max(commits, state.head().number());
+      horizon = state.head().horizon();
       tables = state.tables();
     } catch (LockstepException e) {
       faults.accept(e.getMessage());
     }
-    checkChain(commits);
+    checkChain(Math.max(1, horizon), commits);
     for (TableEntry table : tables) {
       try {
-        checkFiles(table.state().visible());
-        for (TableState.Hold hold : table.state().holds().values()) {
-          checkFiles(hold.contents());
+        for (TableState.Contents contents : table.state().allContents()) {
+          checkFiles(contents);
         }
       } catch (LockstepException e) {
         faults.accept(e.getMessage());
@@ -71,9 +71,9 @@ public final class WarehouseVerifier {
     return new Tally(commits, tables.size(), files, bytes);
   }
 
-  private void checkChain(long through) throws IOException {
-    String parent = timeline.marker().id();
-    for (long number = 1; number <= through; number++) {
+  private void checkChain(long from, long through) throws IOException {
+    String parent = from == 1 ? timeline.marker().id() : null;
+    for (long number = from; number <= through; number++) {
       String expected = parent;
       parent = null;
       try {
@@ -88,13 +88,11 @@ public final class WarehouseVerifier {
     }
   }
 
-  private void checkFiles(TableState.@Nullable Contents contents) throws IOException {
-    if (contents != null) {
-      for (PlacedRun placed : contents.runs().load(timeline.storage())) {
-        RunVerifier.verify(timeline.storage(), contents.schema(), placed.run(), faults);
-        files += placed.run().files().size();
-        bytes += placed.run().files().stream().mapToLong(DataFile::bytes).sum();
-      }
+  private void checkFiles(TableState.Contents contents) throws IOException {
+    for (PlacedRun placed : contents.runs().load(timeline.storage())) {
+      RunVerifier.verify(timeline.storage(), contents.schema(), placed.run(), faults);
+      files += placed.run().files().size();
+      bytes += placed.run().files().stream().mapToLong(DataFile::bytes).sum();
     }
   }
 }

@@ -6,20 +6,21 @@ import dev.lockstep.table.internal.storage.Storage;
 import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
 /**
- * Stored states, so that opening a warehouse replays few commits. Whoever makes a commit whose
- * number is a multiple of {@link #INTERVAL} folds it. A fold that is missing costs only time.
+ * Stored states, so that opening a warehouse replays few commits. There is one for each multiple of
+ * the warehouse's interval, and each is built on the one before. So what a fold does not refer to,
+ * no later one will.
  */
 final class Folds {
-  static final int INTERVAL = 50;
-
-  private static final String FOLDER = "_lockstep/folds/";
+  private static final String FOLDER = "_lockstep/folds";
   private static final String HINT = "_lockstep/latest-fold.json";
 
   record Fold(
@@ -29,9 +30,13 @@ final class Folds {
   record Hint(long commit) {}
 
   private final Storage storage;
+  private final CommitLog commits;
+  private final int interval;
 
-  Folds(Storage storage) {
-    this.storage = storage;
+  Folds(CommitLog commits, int interval) {
+    this.storage = commits.storage();
+    this.commits = commits;
+    this.interval = interval;
   }
 
   /** The commit of a recent fold, or 0. */
@@ -39,9 +44,9 @@ final class Folds {
     return StoredJson.find(storage, HINT, Hint.class).map(Hint::commit).orElse(0L);
   }
 
-  /** The newest fold that is not after a commit. */
-  Optional<WarehouseState> atOrBefore(long commit) throws IOException {
-    for (long number = commit - commit % INTERVAL; number > 0; number -= INTERVAL) {
+  /** The newest fold from one commit to another, both included. */
+  Optional<WarehouseState> newest(long from, long to) throws IOException {
+    for (long number = to - to % interval; number >= Math.max(1, from); number -= interval) {
       Optional<Fold> fold = StoredJson.find(storage, prefix(number) + ".json", Fold.class);
       if (fold.isPresent()) {
         return fold.map(this::open);
@@ -50,7 +55,14 @@ final class Folds {
     return Optional.empty();
   }
 
-  /** Writes the tables that changed, then the fold that names them. Returns the state on it. */
+  WarehouseState read(long commit) throws IOException {
+    return open(StoredJson.read(storage, prefix(commit) + ".json", Fold.class));
+  }
+
+  /**
+   * Writes the tables that changed, then the fold that names them. Returns the state on that fold,
+   * or on the one that somebody else wrote first.
+   */
   WarehouseState write(WarehouseState state) throws IOException {
     String prefix = prefix(state.head().number());
     List<TableEntry.Folded> tables = new ArrayList<>();
@@ -59,9 +71,26 @@ final class Folds {
       tables.add(unchanged.isPresent() ? unchanged.get() : write(table, prefix));
     }
     Fold fold = new Fold(state.head(), tables, state.writers());
-    storage.createIfAbsent(prefix + ".json", StoredJson.encode(fold));
+    boolean first = storage.createIfAbsent(prefix + ".json", StoredJson.encode(fold));
     storage.replace(HINT, StoredJson.encode(new Hint(state.head().number())));
-    return open(fold);
+    return first ? open(fold) : read(state.head().number());
+  }
+
+  /** Deletes the older folds, apart from the files that this one shares with them. */
+  void deleteBefore(WarehouseState fold) throws IOException {
+    Set<String> shared = new HashSet<>();
+    for (TableEntry table : fold.tables()) {
+      shared.add(table.unchangedFold().map(TableEntry.Folded::state).orElseThrow());
+      table.state().allContents().forEach(contents -> shared.addAll(contents.runs().manifests()));
+    }
+    for (String name : storage.list(FOLDER)) {
+      String path = FOLDER + "/" + name;
+      if (name.matches("\\d{20}.*\\.json")
+          && path.compareTo(prefix(fold.head().number())) < 0
+          && !shared.contains(path)) {
+        storage.delete(path);
+      }
+    }
   }
 
   private TableEntry.Folded write(TableEntry table, String prefix) throws IOException {
@@ -80,10 +109,10 @@ final class Folds {
   private WarehouseState open(Fold fold) {
     SortedMap<Integer, TableEntry> tables = new TreeMap<>();
     fold.tables.forEach(table -> tables.put(table.id(), new TableEntry(storage, table)));
-    return new WarehouseState(storage, fold.head, fold.head.number(), tables, fold.writers);
+    return new WarehouseState(commits, fold.head, fold.head.number(), tables, fold.writers);
   }
 
   private static String prefix(long commit) {
-    return FOLDER + CommitLog.padded(commit);
+    return FOLDER + "/" + CommitLog.padded(commit);
   }
 }

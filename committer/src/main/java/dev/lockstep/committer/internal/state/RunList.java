@@ -1,5 +1,7 @@
 package dev.lockstep.committer.internal.state;
 
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.lockstep.table.internal.storage.Storage;
 import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.IOException;
@@ -17,10 +19,34 @@ public record RunList(List<Segment> segments) {
   /** A manifest this long is never rewritten, which bounds the cost of any one fold. */
   private static final int FULL_MANIFEST = 4096;
 
-  /** Either a manifest's path or the runs themselves. */
-  record Segment(int size, @Nullable String manifest, List<PlacedRun> inline) {
+  /** Either a manifest's path or the runs themselves. A manifest is read at most once. */
+  static final class Segment {
+    @JsonProperty final int size;
+    @JsonProperty final @Nullable String manifest;
+    @JsonProperty final List<PlacedRun> inline;
+    private volatile @Nullable List<PlacedRun> loaded;
+
+    @JsonCreator
+    Segment(
+        @JsonProperty("size") int size,
+        @JsonProperty("manifest") @Nullable String manifest,
+        @JsonProperty("inline") List<PlacedRun> inline) {
+      this.size = size;
+      this.manifest = manifest;
+      this.inline = inline;
+    }
+
     static Segment of(List<PlacedRun> runs) {
       return new Segment(runs.size(), null, runs);
+    }
+
+    List<PlacedRun> load(Storage storage) throws IOException {
+      List<PlacedRun> runs = loaded;
+      if (runs == null) {
+        runs = manifest == null ? inline : StoredJson.read(storage, manifest, Manifest.class).runs;
+        loaded = runs;
+      }
+      return runs;
     }
   }
 
@@ -33,6 +59,10 @@ public record RunList(List<Segment> segments) {
 
   public List<PlacedRun> load(Storage storage) throws IOException {
     return load(storage, segments);
+  }
+
+  List<String> manifests() {
+    return segments.stream().flatMap(segment -> Stream.ofNullable(segment.manifest)).toList();
   }
 
   RunList plus(List<PlacedRun> later) {
@@ -52,7 +82,7 @@ public record RunList(List<Segment> segments) {
     while (kept < segments.size() && segments.get(kept).manifest != null) {
       kept++;
     }
-    int moved = segments.stream().skip(kept).mapToInt(Segment::size).sum();
+    int moved = segments.stream().skip(kept).mapToInt(segment -> segment.size).sum();
     if (moved <= MOST_INLINE) {
       return this;
     }
@@ -68,10 +98,7 @@ public record RunList(List<Segment> segments) {
   private static List<PlacedRun> load(Storage storage, List<Segment> segments) throws IOException {
     List<PlacedRun> runs = new ArrayList<>();
     for (Segment segment : segments) {
-      runs.addAll(
-          segment.manifest == null
-              ? segment.inline
-              : StoredJson.read(storage, segment.manifest, Manifest.class).runs);
+      runs.addAll(segment.load(storage));
     }
     return runs;
   }

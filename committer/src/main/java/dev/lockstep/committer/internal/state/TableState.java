@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +34,14 @@ public record TableState(
   public @Nullable Contents contentsFor(String writer) {
     Hold hold = holds.get(writer);
     return hold != null ? hold.contents : visible;
+  }
+
+  /** What is visible, and what each hold has gathered. */
+  public List<Contents> allContents() {
+    return Stream.concat(
+            Stream.ofNullable(visible),
+            holds.values().stream().flatMap(hold -> Stream.ofNullable(hold.contents)))
+        .toList();
   }
 
   /** Applies an operation that was found valid when it was committed. */

@@ -1,13 +1,16 @@
 package dev.lockstep.committer.internal.state;
 
-import dev.lockstep.committer.internal.timeline.Commit;
 import dev.lockstep.committer.internal.timeline.CommitLog;
+import dev.lockstep.committer.internal.timeline.Floor;
 import dev.lockstep.committer.internal.timeline.WarehouseMarker;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.storage.Storage;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.Comparator;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -15,18 +18,31 @@ import org.slf4j.LoggerFactory;
 /** Follows a warehouse's commits, and finds its state at any of them. Thread-safe. */
 public final class Timeline implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(Timeline.class);
+  private static final Comparator<WarehouseState> FURTHER =
+      Comparator.<WarehouseState>comparingLong(state -> state.head().number())
+          .thenComparingLong(WarehouseState::foldedAt);
 
   private final Storage storage;
   private final WarehouseMarker marker;
   private final CommitLog commits;
   private final Folds folds;
-  private @Nullable WarehouseState known;
+  private final Floor floor;
+  private final int interval;
+
+  /** The furthest state seen. It may rest on commits that were created a second time. */
+  private final AtomicReference<@Nullable WarehouseState> seen = new AtomicReference<>();
+
+  private final AtomicLong refreshesBegun = new AtomicLong();
+  private long lastRefresh;
+  private @Nullable WarehouseState refreshed;
 
   private Timeline(Storage storage, WarehouseMarker marker) {
     this.storage = storage;
     this.marker = marker;
+    this.interval = marker.foldInterval();
     this.commits = new CommitLog(storage);
-    this.folds = new Folds(storage);
+    this.folds = new Folds(commits, interval);
+    this.floor = new Floor(storage);
   }
 
   /** Opens a warehouse that exists. The timeline owns the storage from here on. */
@@ -36,7 +52,7 @@ public final class Timeline implements Closeable {
 
   /** Opens a warehouse for writing, and makes it if it is not there. */
   public static Timeline create(Storage storage) throws IOException {
-    return new Timeline(storage, WarehouseMarker.create(storage));
+    return new Timeline(storage, WarehouseMarker.create(storage, WarehouseMarker.fresh()));
   }
 
   public Storage storage() {
@@ -51,10 +67,40 @@ public final class Timeline implements Closeable {
     return commits;
   }
 
-  /** The state at the last commit that was made before this call, or at a later one. */
-  public synchronized WarehouseState latest() throws IOException {
-    known = known == null ? load() : catchUp(known);
-    return known;
+  /**
+   * The state at the last commit that was made before this call, or at a later one. Threads that
+   * wait together share one look at storage.
+   */
+  public WarehouseState latest() throws IOException {
+    long begunBefore = refreshesBegun.get();
+    synchronized (this) {
+      if (refreshed == null || lastRefresh <= begunBefore) {
+        long ours = refreshesBegun.incrementAndGet();
+        refreshed = remember(refresh());
+        lastRefresh = ours;
+      }
+      return refreshed;
+    }
+  }
+
+  /** Like {@link #latest}, but without the look at the floor, which is left to the caller. */
+  public WarehouseState probe() throws IOException {
+    WarehouseState from = seen.get();
+    try {
+      return from == null ? latest() : remember(catchUp(from));
+    } catch (LockstepException e) {
+      return latest();
+    }
+  }
+
+  /** The horizon check: whether a commit's file may have been deleted, and its number reused. */
+  public boolean isBelowFloor(long commit) throws IOException {
+    return commit < floor.read();
+  }
+
+  /** Whether anything that a state was built from may have been deleted. */
+  public boolean isOutdated(WarehouseState state) throws IOException {
+    return isBelowFloor(state.foldedAt());
   }
 
   /** The state at a commit, which may be 0. */
@@ -65,17 +111,23 @@ public final class Timeline implements Closeable {
           "The warehouse %s has no commit %d. Choose one up to %d."
               .formatted(storage.location(), commit, latest.head().number()));
     }
-    WarehouseState state = commit == latest.head().number() ? latest : foldAtOrBefore(commit);
-    while (state.head().number() < commit) {
-      state = apply(state, commits.read(state.head().number() + 1));
+    latest.requireRetained(commit);
+    if (commit == latest.head().number()) {
+      return latest;
     }
-    return state;
+    try {
+      return replay(newestFold(commit), commit);
+    } finally {
+      // If it expired meanwhile, that is the reason for any failure, and no success counts.
+      latest().requireRetained(commit);
+    }
   }
 
-  /** The number of the last commit at or before a time; 0 if there is none. */
+  /** The number of the last commit at or before a time. It is below the horizon if none is left. */
   public long commitAsOf(long time) throws IOException {
-    long low = 0;
-    long high = latest().head().number();
+    WarehouseState latest = latest();
+    long low = Math.max(0, latest.head().horizon() - 1);
+    long high = latest.head().number();
     while (low < high) {
       long middle = (low + high + 1) >>> 1;
       if (commits.read(middle).time() <= time) {
@@ -89,15 +141,33 @@ public final class Timeline implements Closeable {
 
   /** Takes note of a commit that this process made, and folds it if it is due. Never fails. */
   public void published(WarehouseState state) {
-    WarehouseState kept = state;
-    if (state.head().number() % Folds.INTERVAL == 0) {
+    remember(state);
+    if (state.head().number() % interval == 0) {
       try {
-        kept = folds.write(state);
+        remember(fold(state));
       } catch (IOException | LockstepException e) {
-        LOG.warn("Commit {} stands, but could not be folded.", state.head().number(), e);
+        LOG.warn("Commit {} stands, and is left for the next fold.", state.head().number(), e);
       }
     }
-    advanceTo(kept);
+  }
+
+  /**
+   * Deletes commits and folds that no state from a committed horizon on is built from. A follower
+   * moves on to newer folds late, so two more stay.
+   */
+  public void trim(long horizon) throws IOException {
+    Optional<WarehouseState> oldest = folds.newest(floor.read(), horizon - 2L * interval);
+    if (oldest.isPresent()) {
+      floor.raiseTo(oldest.get().head().number());
+      commits.deleteBefore(oldest.get().head().number());
+      try {
+        folds.deleteBefore(oldest.get());
+      } catch (LockstepException e) {
+        if (!isOutdated(oldest.get())) {
+          throw e;
+        }
+      }
+    }
   }
 
   @Override
@@ -105,45 +175,87 @@ public final class Timeline implements Closeable {
     storage.close();
   }
 
-  private synchronized void advanceTo(WarehouseState state) {
-    if (known == null || known.head().number() <= state.head().number()) {
-      known = state;
+  private WarehouseState refresh() throws IOException {
+    for (WarehouseState known = seen.get(); ; known = null) {
+      WarehouseState from = known != null ? known : newestFold(folds.hint());
+      try {
+        WarehouseState state = known != null ? catchUp(from) : requireNoGap(catchUp(from));
+        if (!isOutdated(state)) {
+          return state;
+        }
+      } catch (LockstepException e) {
+        if (!isOutdated(from)) {
+          throw e;
+        }
+      }
     }
   }
 
-  private WarehouseState load() throws IOException {
-    WarehouseState state = catchUp(foldAtOrBefore(folds.hint()));
-    // Writing into a gap would fork the timeline, and reading up to it would hide commits.
+  /** Writing into a gap would fork the timeline, and reading up to it would hide commits. */
+  private WarehouseState requireNoGap(WarehouseState state) throws IOException {
     long next = state.head().number() + 1;
-    return commits.find(next + 1).isPresent() ? catchUp(apply(state, commits.read(next))) : state;
+    return commits.find(next + 1).isPresent() ? catchUp(replay(state, next)) : state;
+  }
+
+  private WarehouseState remember(WarehouseState state) {
+    seen.accumulateAndGet(
+        state, (old, fresh) -> old == null || FURTHER.compare(old, state) < 0 ? state : old);
+    return state;
   }
 
   private WarehouseState catchUp(WarehouseState from) throws IOException {
     WarehouseState state = from;
-    while (true) {
-      Optional<Commit> next = commits.find(state.head().number() + 1);
-      if (next.isEmpty()) {
-        return state;
-      }
-      state = apply(state, next.get());
+    while (commits.find(state.head().number() + 1).isPresent()) {
+      state = replay(state, state.head().number() + 1);
       // Moving on to the folds of others frees the steps since ours, and skips a long backlog.
       long behind = state.head().number() - state.foldedAt();
-      if (behind >= 2 * Folds.INTERVAL && behind % Folds.INTERVAL == 0) {
-        long hint = folds.hint();
-        state = hint > state.foldedAt() ? newer(foldAtOrBefore(hint), state) : state;
+      if (behind >= 2L * interval && behind % interval == 0) {
+        state = folds.newest(state.foldedAt() + 1, folds.hint()).orElse(state);
       }
     }
+    return state;
   }
 
-  private static WarehouseState newer(WarehouseState fold, WarehouseState state) {
-    return fold.foldedAt() > state.foldedAt() ? fold : state;
+  /** Also writes the folds that others have failed to. */
+  private WarehouseState fold(WarehouseState state) throws IOException {
+    long commit = state.head().number();
+    if (state.foldedAt() == commit - interval) {
+      return folds.write(state);
+    }
+    WarehouseState fold = newestFold(commit);
+    while (fold.head().number() < commit) {
+      fold = folds.write(replay(fold, fold.head().number() + interval));
+    }
+    return fold;
   }
 
-  private WarehouseState apply(WarehouseState state, Commit next) {
-    return state.after(commits.requireChild(next, state.head().number(), state.head().id()));
+  private WarehouseState replay(WarehouseState from, long through) throws IOException {
+    WarehouseState state = from;
+    while (state.head().number() < through) {
+      state =
+          state.after(
+              commits.requireChild(
+                  commits.read(state.head().number() + 1),
+                  state.head().number(),
+                  state.head().id()));
+    }
+    return state;
   }
 
-  private WarehouseState foldAtOrBefore(long commit) throws IOException {
-    return folds.atOrBefore(commit).orElseGet(() -> WarehouseState.empty(storage, marker));
+  /** The newest fold up to a commit, or the oldest that is left. */
+  private WarehouseState newestFold(long commit) throws IOException {
+    while (true) {
+      long lowest = floor.read();
+      Optional<WarehouseState> fold = folds.newest(lowest, Math.max(lowest, commit));
+      if (fold.isPresent()) {
+        return fold.get();
+      }
+      if (lowest == 0) {
+        return WarehouseState.empty(commits, marker);
+      }
+      if (!isBelowFloor(lowest)) {
+        return folds.read(lowest);
+      }
+    }
   }
 }

@@ -1,14 +1,19 @@
 package dev.lockstep.committer.internal.state;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.lockstep.committer.internal.timeline.Commit;
+import dev.lockstep.committer.internal.timeline.CommitLog;
 import dev.lockstep.committer.internal.timeline.Completion;
 import dev.lockstep.committer.internal.timeline.Operation;
 import dev.lockstep.committer.internal.timeline.WarehouseMarker;
 import dev.lockstep.committer.internal.timeline.WriterStep;
+import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.storage.Host;
 import dev.lockstep.table.internal.storage.Storage;
+import java.io.IOException;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -19,34 +24,56 @@ import java.util.TreeMap;
 
 /** The warehouse as of one commit. Immutable. */
 public final class WarehouseState {
-  /** The commit that a state stands at. Commit 0 is the empty warehouse, and has its id. */
-  public record Head(long number, String id, long time) {}
+  /**
+   * The commit that a state stands at. Commit 0 is the empty warehouse, and has its id.
+   *
+   * @param horizon the oldest commit that has not expired
+   */
+  public record Head(long number, String id, long time, long horizon) {}
 
-  private final Storage storage;
+  private final CommitLog commits;
   private final Head head;
   private final long foldedAt;
   private final SortedMap<Integer, TableEntry> tables;
   private final Map<String, WriterState> writers;
 
   WarehouseState(
-      Storage storage,
+      CommitLog commits,
       Head head,
       long foldedAt,
       SortedMap<Integer, TableEntry> tables,
       Map<String, WriterState> writers) {
-    this.storage = storage;
+    this.commits = commits;
     this.head = head;
     this.foldedAt = foldedAt;
     this.tables = tables;
     this.writers = writers;
   }
 
-  public static WarehouseState empty(Storage storage, WarehouseMarker marker) {
-    return new WarehouseState(storage, new Head(0, marker.id(), 0), 0, new TreeMap<>(), Map.of());
+  static WarehouseState empty(CommitLog commits, WarehouseMarker marker) {
+    return new WarehouseState(
+        commits, new Head(0, marker.id(), 0, 0), 0, new TreeMap<>(), Map.of());
   }
 
   public Storage storage() {
-    return storage;
+    return commits.storage();
+  }
+
+  public CommitLog commits() {
+    return commits;
+  }
+
+  /** The commits that led here from an earlier one, oldest first. */
+  public List<Commit> commitsAfter(long earlier) throws IOException {
+    return commits.readChain(earlier, head.number, head.id);
+  }
+
+  /** Refuses a commit that has expired by this one. */
+  public void requireRetained(long commit) {
+    if (commit < head.horizon) {
+      throw new LockstepException(
+          "Commit %d has expired. The oldest one left is %d.".formatted(commit, head.horizon));
+    }
   }
 
   public Head head() {
@@ -87,7 +114,7 @@ public final class WarehouseState {
   /** The commit that would complete these instants next. */
   public Commit child(String id, List<Completion> instants) {
     return new Commit(
-        head.number + 1, id, head.id, Math.max(head.time, System.currentTimeMillis()), instants);
+        head.number + 1, id, head.id, Math.max(head.time, Host.current().millis()), instants);
   }
 
   /** Applies the next commit. This reads no storage. */
@@ -95,6 +122,7 @@ public final class WarehouseState {
     SortedMap<Integer, TableEntry> nextTables = new TreeMap<>(tables);
     Map<String, WriterState> nextWriters = new HashMap<>(writers);
     int ordinal = 0;
+    long horizon = head.horizon;
     for (Completion instant : commit.instants()) {
       String writer = instant.writer() == null ? "" : instant.writer().id();
       for (Operation operation : instant.operations()) {
@@ -102,7 +130,7 @@ public final class WarehouseState {
           nextTables.putIfAbsent(
               reserve.table(),
               new TableEntry(
-                  storage,
+                  storage(),
                   new TableEntry.Folded(reserve.table(), reserve.name(), reserve.folder(), null)));
         }
         Step step = new Step(commit.number(), ordinal, writer, operation);
@@ -110,10 +138,11 @@ public final class WarehouseState {
         ordinal += operation instanceof Operation.Append append ? append.runs().size() : 0;
       }
       advanceWriters(nextWriters, instant, commit.number());
+      horizon = requireNonNullElse(instant.horizon(), horizon);
     }
     return new WarehouseState(
-        storage,
-        new Head(commit.number(), commit.id(), commit.time()),
+        commits,
+        new Head(commit.number(), commit.id(), commit.time(), horizon),
         foldedAt,
         nextTables,
         nextWriters);
@@ -136,8 +165,14 @@ public final class WarehouseState {
           step.id(), writers.getOrDefault(step.id(), WriterState.NEW).after(instant, step, commit));
     }
     for (Completion.RolledBack undone : instant.rolledBack()) {
-      writers.put(
-          undone.writer(), writers.getOrDefault(undone.writer(), WriterState.NEW).revoking(undone));
+      WriterStep owner = undone.writer();
+      if (owner != null) {
+        writers.put(
+            owner.id(),
+            writers
+                .getOrDefault(owner.id(), WriterState.NEW)
+                .revoking(undone.instant(), owner.sequence()));
+      }
     }
   }
 

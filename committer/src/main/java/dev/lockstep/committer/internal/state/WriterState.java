@@ -25,9 +25,12 @@ public record WriterState(
     @Nullable String head,
     long commit,
     @Nullable Long fencedAt,
-    List<Completion.RolledBack> revoked,
+    List<Revoked> revoked,
     List<Integer> holds,
     @Nullable SourcePosition source) {
+  /** A rolled back instant, and its place in the chain. */
+  public record Revoked(String instant, long sequence) {}
+
   static final WriterState NEW =
       new WriterState(null, 0, null, 0, null, List.of(), List.of(), null);
 
@@ -55,14 +58,14 @@ public record WriterState(
     return new WriterState(name, sequence, head, commit, byCommit, List.of(), List.of(), source);
   }
 
-  WriterState revoking(Completion.RolledBack instant) {
+  WriterState revoking(String instant, long at) {
     return new WriterState(
         name,
         sequence,
         head,
         commit,
         fencedAt,
-        Stream.concat(revoked.stream(), Stream.of(instant)).toList(),
+        Stream.concat(revoked.stream(), Stream.of(new Revoked(instant, at))).toList(),
         holds,
         source);
   }

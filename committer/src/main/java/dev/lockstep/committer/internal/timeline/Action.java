@@ -9,7 +9,13 @@ public enum Action {
   INGEST,
   /** An ingest that changes only tables on hold, so that readers see nothing of it yet. */
   LOAD,
-  /** Reserves ids and names, so that files can be written with them. */
+  /** Rows that were written after reading others. */
+  TRANSACTION,
+  /** Sets tables back to an earlier commit. */
+  RESTORE,
+  /** Moves the horizon. */
+  CLEAN,
+  /** Reserves ids and names so that files can be written with them, or defines a table. */
   SCHEMA,
   /** Decides that other instants will never complete. */
   ROLLBACK;

@@ -1,55 +1,120 @@
 package dev.lockstep.committer.internal.timeline;
 
 import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.storage.RecentlyUsed;
 import dev.lockstep.table.internal.storage.Storage;
 import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** The files of commits. */
+/** The files of commits. They never change, so recent ones are remembered. */
 public final class CommitLog {
   private static final String FOLDER = "_lockstep/commits";
   private static final Pattern NAME = Pattern.compile("0\\d{19}\\.json");
 
+  private static final int MOST_REMEMBERED_FILES = 20_000;
+
   private final Storage storage;
+  private final RecentlyUsed<Long, Commit> recent =
+      new RecentlyUsed<>(
+          MOST_REMEMBERED_FILES,
+          commit ->
+              commit.instants().stream()
+                  .mapToLong(instant -> 4 + Operation.filesOf(instant.operations()).size())
+                  .sum());
 
   public CommitLog(Storage storage) {
     this.storage = storage;
   }
 
+  public Storage storage() {
+    return storage;
+  }
+
   /** The commit point. Returns false if the number is taken. */
   public boolean create(Commit commit) throws IOException {
-    return storage.createIfAbsent(path(commit.number()), StoredJson.encode(commit));
+    boolean created = storage.createIfAbsent(path(commit.number()), StoredJson.encode(commit));
+    if (created) {
+      recent.put(commit.number(), commit);
+    }
+    return created;
   }
 
   public Optional<Commit> find(long number) throws IOException {
-    return StoredJson.find(storage, path(number), Commit.class);
+    Commit remembered = recent.get(number);
+    if (remembered != null) {
+      return Optional.of(remembered);
+    }
+    Optional<Commit> stored = StoredJson.find(storage, path(number), Commit.class);
+    stored.ifPresent(commit -> recent.put(number, commit));
+    return stored;
   }
 
   /** Reads a commit that is known to have been made. */
   public Commit read(long number) throws IOException {
-    return StoredJson.read(storage, path(number), Commit.class);
+    return find(number).orElseThrow(() -> StoredJson.missing(storage, path(number)));
+  }
+
+  /** Reads an instant that is known to have completed in a commit. */
+  public Completion readInstant(long number, String instant) throws IOException {
+    return read(number).instants().stream()
+        .filter(completed -> completed.instant().equals(instant))
+        .findFirst()
+        .orElseThrow(() -> foreign(number));
+  }
+
+  /** The commits after one and through another, each checked against its child's parent. */
+  public List<Commit> readChain(long after, long through, String lastId) throws IOException {
+    Deque<Commit> chain = new ArrayDeque<>();
+    for (long number = through; number > after; number--) {
+      Commit commit = read(number);
+      if (!commit.id().equals(chain.isEmpty() ? lastId : chain.getFirst().parent())) {
+        throw foreign(number);
+      }
+      chain.addFirst(commit);
+    }
+    return List.copyOf(chain);
   }
 
   /** The highest number that has a file, or 0. It lists them all, so it is for verifying only. */
   public long highestListed() throws IOException {
-    return storage.list(FOLDER).stream()
+    return numbersIn(storage, FOLDER).stream().max(Long::compare).orElse(0L);
+  }
+
+  /** Only once the {@link Floor} has been raised that far. */
+  public void deleteBefore(long floor) throws IOException {
+    for (long number : numbersIn(storage, FOLDER)) {
+      if (number < floor) {
+        storage.delete(path(number));
+      }
+    }
+  }
+
+  /** The numbers that the files of a folder are named after, in order. */
+  static List<Long> numbersIn(Storage storage, String folder) throws IOException {
+    return storage.list(folder).stream()
         .filter(NAME.asMatchPredicate())
-        .mapToLong(name -> Long.parseLong(name.substring(0, name.indexOf('.'))))
-        .max()
-        .orElse(0);
+        .map(name -> Long.parseLong(name.substring(0, name.indexOf('.'))))
+        .toList();
   }
 
   /** Refuses a commit that is not the child of the one with the given id and number. */
   public Commit requireChild(Commit commit, long parentNumber, String parentId) {
     if (commit.number() != parentNumber + 1 || !commit.parent().equals(parentId)) {
-      throw new LockstepException(
-          "%s/%s does not follow the commit before it: the timeline was mixed with another. Restore the warehouse from a backup."
-              .formatted(storage.location(), path(parentNumber + 1)));
+      throw foreign(parentNumber + 1);
     }
     return commit;
+  }
+
+  private LockstepException foreign(long number) {
+    return new LockstepException(
+        "%s/%s does not follow the commit before it: the timeline was mixed with another. Restore the warehouse from a backup."
+            .formatted(storage.location(), path(number)));
   }
 
   /** A number as file names have it, so that they sort. */

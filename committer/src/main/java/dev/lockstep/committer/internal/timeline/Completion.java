@@ -1,36 +1,84 @@
 package dev.lockstep.committer.internal.timeline;
 
 import dev.lockstep.table.internal.storage.RandomIds;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * An instant as its commit records it.
  *
- * @param writer its place in its writer's chain, if it is an ingest
- * @param predecessorCommit the commit of the instant before it in that chain
+ * @param author what people call whoever made it
+ * @param link its place in its writer's chain, if it is an ingest
  * @param operations in the order in which they apply
  * @param rolledBack the instants that it rolls back
+ * @param horizon the oldest commit that may be read from here on, if it expires any
  */
 public record Completion(
     String instant,
     Action action,
-    @Nullable WriterStep writer,
-    @Nullable Long predecessorCommit,
-    @Nullable SourcePosition source,
+    @Nullable String author,
+    @Nullable Link link,
     List<Operation> operations,
-    List<RolledBack> rolledBack) {
+    List<RolledBack> rolledBack,
+    @Nullable Long horizon) {
 
-  /** An instant that will never complete, with its writer's id and its sequence there. */
-  public record RolledBack(String instant, String writer, long sequence) {}
+  /**
+   * What only an ingest has.
+   *
+   * @param predecessorCommit the commit of the writer's instant before it, or 0
+   * @param held the ids of the tables that the writer had on hold before it
+   */
+  public record Link(
+      WriterStep writer,
+      long predecessorCommit,
+      List<Integer> held,
+      @Nullable SourcePosition source) {}
 
-  public static Completion schema(List<Operation> reservations) {
-    return new Completion(
-        RandomIds.nextTimed(), Action.SCHEMA, null, null, null, reservations, List.of());
+  /** An instant that will never complete, and its place in its writer's chain if it has one. */
+  public record RolledBack(String instant, @Nullable WriterStep writer) {}
+
+  public static Completion of(
+      String instant, Action action, @Nullable String author, List<Operation> operations) {
+    return new Completion(instant, action, author, null, operations, List.of(), null);
+  }
+
+  public static Completion schema(List<Operation> operations) {
+    return of(RandomIds.nextTimed(), Action.SCHEMA, null, operations);
   }
 
   public static Completion rollback(List<RolledBack> instants) {
     return new Completion(
-        RandomIds.nextTimed(), Action.ROLLBACK, null, null, null, List.of(), instants);
+        RandomIds.nextTimed(), Action.ROLLBACK, null, null, List.of(), instants, null);
+  }
+
+  public static Completion clean(long horizon) {
+    return new Completion(
+        RandomIds.nextTimed(), Action.CLEAN, null, null, List.of(), List.of(), horizon);
+  }
+
+  public @Nullable WriterStep writer() {
+    return link == null ? null : link.writer;
+  }
+
+  public @Nullable SourcePosition source() {
+    return link == null ? null : link.source;
+  }
+
+  public boolean rollsBack(String other) {
+    return rolledBack.stream().anyMatch(undone -> undone.instant.equals(other));
+  }
+
+  /** Its operations, without those that a hold hides. */
+  public List<Operation> visibleOperations() {
+    List<Integer> held = link == null ? List.of() : link.held;
+    List<Operation> visible = new ArrayList<>();
+    for (Operation operation : operations) {
+      held = Operation.holdsAfter(held, List.of(operation));
+      if (!held.contains(operation.table())) {
+        visible.add(operation);
+      }
+    }
+    return visible;
   }
 }

@@ -49,8 +49,18 @@ public final class InstantLog {
 
   /** Removes the files of a decided instant, last the one that lists its data files. */
   public void forget(String instant) throws IOException {
-    storage.delete(path(instant, OpenInstant.Stage.REQUESTED));
-    storage.delete(path(instant, OpenInstant.Stage.INFLIGHT));
+    forget(instant, OpenInstant.Stage.REQUESTED);
+    forget(instant, OpenInstant.Stage.INFLIGHT);
+  }
+
+  /** For an instant that was only ever at one stage. */
+  public void forget(String instant, OpenInstant.Stage stage) throws IOException {
+    storage.delete(path(instant, stage));
+  }
+
+  /** Whether the file that an instant was read from is still there. */
+  public boolean has(OpenInstant instant) throws IOException {
+    return storage.size(path(instant.id(), instant.stage())).isPresent();
   }
 
   private Optional<OpenInstant> find(String path) throws IOException {

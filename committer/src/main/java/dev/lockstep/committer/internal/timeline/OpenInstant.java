@@ -1,21 +1,24 @@
 package dev.lockstep.committer.internal.timeline;
 
 import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.storage.Host;
+import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An instant that was announced, and may still be undecided.
  *
- * @param base the latest commit that its writer knew of
+ * @param base the latest commit that its owner knew of
  * @param time when it was requested, in milliseconds since 1970
  * @param tables those that it changes, once it is inflight
- * @param files the data files that it created, once it is inflight
+ * @param files the data files that it creates, once it is inflight
  */
 public record OpenInstant(
     String id,
     Action action,
     Stage stage,
-    WriterStep writer,
+    Owner owner,
     long base,
     long time,
     List<TableName> tables,
@@ -27,19 +30,37 @@ public record OpenInstant(
     INFLIGHT
   }
 
+  /**
+   * Who may complete an instant: a writer, which may take any time, or the holder of a lease.
+   *
+   * @param leaseEnd from when on anybody may roll it back
+   */
+  public record Owner(String label, @Nullable WriterStep writer, @Nullable Long leaseEnd) {}
+
   public static OpenInstant request(String id, Action action, WriterStep writer, long base) {
+    return request(id, action, new Owner(writer.label(), writer, null), base);
+  }
+
+  public static OpenInstant leased(
+      String id, Action action, String label, Duration lease, long base) {
+    return request(
+        id, action, new Owner(label, null, Host.current().millis() + lease.toMillis()), base);
+  }
+
+  private static OpenInstant request(String id, Action action, Owner owner, long base) {
     return new OpenInstant(
-        id,
-        action,
-        Stage.REQUESTED,
-        writer,
-        base,
-        System.currentTimeMillis(),
-        List.of(),
-        List.of());
+        id, action, Stage.REQUESTED, owner, base, Host.current().millis(), List.of(), List.of());
   }
 
   public OpenInstant inflight(List<TableName> changed, List<String> created) {
-    return new OpenInstant(id, action, Stage.INFLIGHT, writer, base, time, changed, created);
+    return new OpenInstant(id, action, Stage.INFLIGHT, owner, base, time, changed, created);
+  }
+
+  public @Nullable WriterStep writer() {
+    return owner.writer;
+  }
+
+  public boolean hasLapsed() {
+    return owner.leaseEnd != null && owner.leaseEnd <= Host.current().millis();
   }
 }

@@ -14,9 +14,15 @@ import java.util.Optional;
  * The file that makes a folder a warehouse. Its envelope's format is the warehouse's.
  *
  * @param id random; the parent of the first commit
+ * @param foldInterval how many commits lie between two folds
  */
-public record WarehouseMarker(String id) {
+public record WarehouseMarker(String id, int foldInterval) {
   private static final String PATH = "_lockstep/warehouse.json";
+
+  /** The marker for a new warehouse. */
+  public static WarehouseMarker fresh() {
+    return new WarehouseMarker(RandomIds.next(), 50);
+  }
 
   public static Optional<WarehouseMarker> find(Storage storage) throws IOException {
     return StoredJson.find(storage, PATH, WarehouseMarker.class);
@@ -32,10 +38,11 @@ public record WarehouseMarker(String id) {
   }
 
   /** Makes the warehouse unless it is there, and proves that its storage can create-if-absent. */
-  public static WarehouseMarker create(Storage storage) throws IOException {
+  public static WarehouseMarker create(Storage storage, WarehouseMarker ifAbsent)
+      throws IOException {
     try {
       if (find(storage).isEmpty()) {
-        storage.createIfAbsent(PATH, StoredJson.encode(new WarehouseMarker(RandomIds.next())));
+        storage.createIfAbsent(PATH, StoredJson.encode(ifAbsent));
       }
       if (storage.createIfAbsent(PATH, StoredJson.encode(read(storage)))) {
         throw new LockstepException(

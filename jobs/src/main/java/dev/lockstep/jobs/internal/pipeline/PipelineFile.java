@@ -32,8 +32,7 @@ public final class PipelineFile {
   private static final Option<String> HOSTNAME = Option.text("hostname");
   private static final Option<Integer> PORT = Option.integer("port", 1, 65_535).withDefault(5432);
   private static final Option<String> USERNAME = Option.text("username");
-  private static final Option<String> PASSWORD =
-      new Option<>("password", "some text", value -> value, null);
+  private static final Option<String> PASSWORD = Option.secret("password");
   private static final Option<String> TABLES = Option.text("tables");
   private static final Option<String> EXCLUDED = Option.text("tables.exclude").withDefault("");
   private static final Option<String> SLOT =

@@ -34,8 +34,7 @@ public record Database(String host, int port, String name, String user, Map<Stri
   /** The driver's settings. Their values are never checked here, and so never printed. */
   public static final List<Option<?>> DRIVER_OPTIONS =
       Arrays.stream(PGProperty.values())
-          .<Option<?>>map(
-              property -> new Option<>(property.getName(), "some text", value -> value, null))
+          .<Option<?>>map(property -> Option.secret(property.getName()))
           .toList();
 
   /** Work on a connection. */

@@ -1,5 +1,7 @@
 package dev.lockstep.jobs.internal.run;
 
+import dev.lockstep.committer.LockTimeoutException;
+import dev.lockstep.lock.internal.LockUnavailableException;
 import dev.lockstep.table.LockstepException;
 import java.io.IOException;
 import java.util.List;
@@ -12,7 +14,11 @@ public final class FailureText {
   public static String of(Throwable failure) {
     List<Throwable> chain = ExceptionUtils.getThrowableList(failure);
     return chain.stream()
-        .filter(LockstepException.class::isInstance)
+        .filter(
+            cause ->
+                cause instanceof LockstepException
+                    || cause instanceof LockTimeoutException
+                    || cause instanceof LockUnavailableException)
         .findFirst()
         // A plain IOException is one of ours, and its message stands by itself.
         .or(

@@ -53,8 +53,7 @@ public final class PipelineRun {
     EmbeddedFlink.graph(
         pipeline,
         reload,
-        EmbeddedFlink.configure(
-            flinkSettings, stateIn(new WarehouseMarker("unmade")).checkpoints()));
+        EmbeddedFlink.configure(flinkSettings, stateIn(WarehouseMarker.fresh()).checkpoints()));
     checkWarehouse();
     PostgresSettings source = pipeline.source();
     return source.database().with(connection -> new Replication(connection, source).check());

@@ -1,7 +1,10 @@
 package dev.lockstep.table.internal.config;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.lockstep.table.LockstepException;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Locale;
 import java.util.Set;
 import java.util.function.Function;
@@ -14,10 +17,34 @@ import org.jspecify.annotations.Nullable;
  * One setting, spelt the same wherever users give it.
  *
  * @param expected what a good value looks like, to follow "must be" in an error
+ * @param anyCase whether its key may be typed in any letter case
  * @param parser throws {@link IllegalArgumentException} for a bad value
  */
 public record Option<T>(
-    String key, String expected, Function<String, T> parser, @Nullable T fallback) {
+    String key,
+    String expected,
+    Function<String, T> parser,
+    @Nullable T fallback,
+    boolean anyCase) {
+
+  private Option(String key, String expected, Function<String, T> parser, @Nullable T fallback) {
+    this(key, expected, parser, fallback, false);
+  }
+
+  /** Takes any value, so that no error ever prints one. */
+  public static Option<String> secret(String key) {
+    return new Option<>(key, "some text", value -> value, null);
+  }
+
+  /** One of an enum's constants, in any letter case. */
+  public static <E extends Enum<E>> Option<E> choice(String key, Class<E> type) {
+    String names =
+        Arrays.stream(type.getEnumConstants())
+            .map(constant -> constant.name().toLowerCase(Locale.ROOT))
+            .collect(joining(" or "));
+    return new Option<>(
+        key, names, value -> Enum.valueOf(type, value.strip().toUpperCase(Locale.ROOT)), null);
+  }
 
   public static Option<String> text(String key) {
     return new Option<>(key, "some text", value -> require(value, !value.isBlank()), null);
@@ -55,12 +82,21 @@ public record Option<T>(
   }
 
   public Option<T> withDefault(T value) {
-    return new Option<>(key, expected, parser, value);
+    return new Option<>(key, expected, parser, value, anyCase);
+  }
+
+  public Option<T> inAnyCase() {
+    return new Option<>(key, expected, parser, fallback, true);
+  }
+
+  boolean isTypedAs(String typed) {
+    return anyCase ? key.equalsIgnoreCase(typed) : key.equals(typed);
   }
 
   /** Narrows the good values. */
   public Option<T> restrictedTo(String narrower, Predicate<T> allowed) {
-    return new Option<>(key, narrower, value -> require(parser.apply(value), allowed), fallback);
+    return new Option<>(
+        key, narrower, value -> require(parser.apply(value), allowed), fallback, anyCase);
   }
 
   T parse(String value) {

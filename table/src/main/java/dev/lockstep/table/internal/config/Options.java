@@ -2,6 +2,7 @@ package dev.lockstep.table.internal.config;
 
 import dev.lockstep.table.LockstepException;
 import java.io.Serializable;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -18,16 +19,23 @@ public final class Options implements Serializable {
 
   /** Refuses an unknown key, suggesting the nearest, and any bad value. */
   public static Options parse(Map<String, String> values, List<Option<?>> known) {
-    values.forEach((key, value) -> check(key, value, known));
-    return new Options(values);
+    Map<String, String> checked = new HashMap<>();
+    values.forEach(
+        (key, value) -> {
+          if (checked.put(check(key, value, known), value) != null) {
+            throw new LockstepException(
+                "Option '%s' is given twice, in different letter case. Remove one.".formatted(key));
+          }
+        });
+    return new Options(checked);
   }
 
-  /** Checks one setting as {@link #parse} would. */
-  public static void check(String key, String value, List<Option<?>> known) {
+  /** Checks one setting as {@link #parse} would, and returns its key as the option spells it. */
+  public static String check(String key, String value, List<Option<?>> known) {
     for (Option<?> option : known) {
-      if (option.key().equals(key)) {
+      if (option.isTypedAs(key)) {
         option.parse(value);
-        return;
+        return option.key();
       }
     }
     throw new LockstepException(

@@ -22,4 +22,9 @@ public record KeyRange(String first, String last) {
     int shared = Math.min(bound.length(), prefix.length());
     return bound.substring(0, shared).compareTo(prefix.substring(0, shared));
   }
+
+  /** Whether a key, given as its {@link #bound}, lies in the range. */
+  public boolean mayHold(String key) {
+    return first.compareTo(key) <= 0 && key.compareTo(last) <= 0;
+  }
 }

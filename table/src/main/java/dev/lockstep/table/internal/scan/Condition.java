@@ -9,12 +9,14 @@ import dev.lockstep.table.internal.parquet.RowGroupFilter;
 import dev.lockstep.table.internal.row.ByteSink;
 import dev.lockstep.table.internal.row.ValueEncoder;
 import dev.lockstep.table.internal.schema.Field;
+import dev.lockstep.table.internal.schema.TableLayout;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
+import java.util.List;
 import java.util.Optional;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.RowData;
@@ -48,6 +50,12 @@ final class Condition implements RowGroupFilter {
           e);
     }
     this.encoder = ValueEncoder.of(field.type());
+  }
+
+  static List<Condition> bind(TableLayout table, List<Filter> filters) {
+    return filters.stream()
+        .map(filter -> new Condition(table.field(filter.column()), filter))
+        .toList();
   }
 
   @Override

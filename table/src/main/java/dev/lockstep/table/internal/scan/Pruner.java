@@ -10,6 +10,7 @@ import dev.lockstep.table.internal.schema.Schema;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +28,12 @@ final class Pruner {
   Pruner(Schema schema, List<Condition> conditions) {
     this.schema = schema;
     this.conditions = conditions;
-    this.onlyKey = schema.isKeyed() ? onlyKey() : null;
+    this.onlyKey = schema.isKeyed() ? findOnlyKey() : null;
+  }
+
+  /** The one key that can match, if every key field is held to one value. */
+  Optional<ByteSink> onlyKey() {
+    return Optional.ofNullable(onlyKey);
   }
 
   boolean mayMatch(Bucket bucket) {
@@ -70,8 +76,7 @@ final class Pruner {
     return true;
   }
 
-  /** The one key that can match, if every key field is held to one value. */
-  private @Nullable ByteSink onlyKey() {
+  private @Nullable ByteSink findOnlyKey() {
     ByteSink key = new ByteSink();
     for (int fieldId : schema.key()) {
       ByteSink value =

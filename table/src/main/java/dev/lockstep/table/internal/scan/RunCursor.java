@@ -20,6 +20,8 @@ final class RunCursor {
     DataFileReader open(DataFile file) throws IOException;
   }
 
+  private static final int UNKNOWN = -1;
+
   final ByteSink key = new ByteSink();
 
   /** Orders the runs of a merge: a higher one is later. */
@@ -34,6 +36,9 @@ final class RunCursor {
 
   private @Nullable DataFileReader file;
 
+  /** Known once it is narrowed to one key. */
+  private int rowsLeft = UNKNOWN;
+
   RunCursor(Run run, int place, Bucket bucket, KeyEncoder keys, Opener opener) {
     this.place = place;
     this.files = run.files().iterator();
@@ -47,7 +52,22 @@ final class RunCursor {
     return requireNonNull(file);
   }
 
+  /** Looks for one key. From here on the run has only that key's row, if it was found. */
+  boolean narrowTo(ByteSink wanted) throws IOException {
+    int order = -1;
+    while (order < 0 && advance()) {
+      order = key.compareWith(wanted);
+    }
+    rowsLeft = order == 0 ? 1 : 0;
+    return order == 0;
+  }
+
   boolean advance() throws IOException {
+    if (rowsLeft != UNKNOWN) {
+      boolean found = rowsLeft > 0;
+      rowsLeft = 0;
+      return found;
+    }
     while (true) {
       if (file != null && file.advance()) {
         keys.encode(file.row(), key);

@@ -2,6 +2,10 @@ package dev.lockstep.table.internal.scan;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.table.internal.parquet.DataFile;
+import dev.lockstep.table.internal.parquet.KeyRange;
+import dev.lockstep.table.internal.row.ByteSink;
+import dev.lockstep.table.internal.row.KeyEncoder;
 import dev.lockstep.table.internal.run.Bucket;
 import dev.lockstep.table.internal.run.Run;
 import dev.lockstep.table.internal.schema.Schema;
@@ -48,5 +52,24 @@ record Split(Bucket bucket, List<Run> runs) {
     }
     byBucket.forEach((bucket, merged) -> splits.add(new Split(bucket, merged)));
     return splits;
+  }
+
+  /** The one split that can hold a key, with only the files that might. */
+  static List<Split> ofKey(ByteSink key, List<Run> runs) {
+    String bound = KeyRange.bound(key.array(), 0, key.length());
+    int hash = KeyEncoder.bucketOf(key, 1 << 30);
+    List<Run> candidates = new ArrayList<>();
+    for (Run run : runs) {
+      if ((hash & (run.bucket().count() - 1)) == run.bucket().index()) {
+        List<DataFile> files =
+            run.files().stream()
+                .filter(file -> requireNonNull(file.keys()).mayHold(bound))
+                .toList();
+        if (!files.isEmpty()) {
+          candidates.add(new Run(run.bucket(), files));
+        }
+      }
+    }
+    return List.of(new Split(new Bucket("", 0, 1), candidates));
   }
 }

@@ -3,8 +3,8 @@ package dev.lockstep.table.internal.scan;
 import dev.lockstep.table.Filter;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.RowReader;
-import dev.lockstep.table.internal.config.Spelling;
 import dev.lockstep.table.internal.parquet.DataFileReader;
+import dev.lockstep.table.internal.row.ByteSink;
 import dev.lockstep.table.internal.row.KeyEncoder;
 import dev.lockstep.table.internal.run.Run;
 import dev.lockstep.table.internal.schema.Field;
@@ -12,12 +12,12 @@ import dev.lockstep.table.internal.schema.Schema;
 import dev.lockstep.table.internal.schema.TableLayout;
 import dev.lockstep.table.internal.storage.Storage;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.utils.ProjectedRowData;
@@ -37,6 +37,9 @@ public final class TableReader implements RowReader {
   private final int[] conditionPositions;
   private final Pruner pruner;
   private final ProjectedRowData projected;
+  private final KeyEncoder keys;
+  private final ByteSink key = new ByteSink();
+  private @Nullable Consumer<ByteSink> keyListener;
   private Iterator<Split> splits;
   private @Nullable Merge merge;
 
@@ -55,7 +58,7 @@ public final class TableReader implements RowReader {
       List<Filter> filters) {
     this.storage = storage;
     Schema schema = table.schema();
-    List<Field> chosen = columns.stream().map(name -> field(table, name)).toList();
+    List<Field> chosen = columns.stream().map(table::field).toList();
     if (Set.copyOf(columns).size() < columns.size()) {
       throw new LockstepException(
           "The columns %s name one twice. Choose each once.".formatted(columns));
@@ -66,10 +69,7 @@ public final class TableReader implements RowReader {
             chosen.stream()
                 .map(field -> new RowType.RowField(field.name(), field.type()))
                 .toList());
-    conditions =
-        filters.stream()
-            .map(filter -> new Condition(field(table, filter.column()), filter))
-            .toList();
+    conditions = Condition.bind(table, filters);
 
     Set<Field> needed = new LinkedHashSet<>(chosen);
     conditions.forEach(condition -> needed.add(condition.field()));
@@ -81,7 +81,19 @@ public final class TableReader implements RowReader {
             .toArray();
     projected = ProjectedRowData.from(IntStream.range(0, chosen.size()).toArray());
     pruner = new Pruner(schema, conditions);
-    splits = Split.plan(schema, runs, pruner).iterator();
+    keys = KeyEncoder.ofKey(read);
+    splits =
+        pruner
+            .onlyKey()
+            .map(only -> Split.ofKey(only, runs))
+            .orElseGet(() -> Split.plan(schema, runs, pruner))
+            .iterator();
+  }
+
+  /** Tells of the encoded key of each row that it returns. */
+  public TableReader reportingKeysTo(Consumer<ByteSink> listener) {
+    keyListener = listener;
+    return this;
   }
 
   @Override
@@ -103,6 +115,10 @@ public final class TableReader implements RowReader {
         winner.complete();
         RowData row = winner.row();
         if (matches(row)) {
+          if (keyListener != null) {
+            keys.encode(row, key);
+            keyListener.accept(key);
+          }
           return row.getArity() == projected.getArity() ? row : projected.replaceRow(row);
         }
       }
@@ -126,32 +142,23 @@ public final class TableReader implements RowReader {
 
   private Merge open(Split split) throws IOException {
     List<Condition> filters = pruner.rowGroupFilters(split.runs().size());
-    KeyEncoder keys = KeyEncoder.ofKey(read);
-    List<RunCursor> cursors = new ArrayList<>();
-    for (Run run : split.runs()) {
-      cursors.add(
-          new RunCursor(
-              run,
-              cursors.size(),
-              split.bucket(),
-              keys,
-              file -> new DataFileReader(storage, file, read, filters)));
+    RunCursor.Opener opener = file -> new DataFileReader(storage, file, read, filters);
+    List<Run> runs = split.runs();
+    ByteSink onlyKey = pruner.onlyKey().orElse(null);
+    if (onlyKey != null && read.ordering() == null) {
+      // The latest run that has the key wins, so the older ones need not be opened.
+      for (int place = runs.size() - 1; place >= 0; place--) {
+        RunCursor cursor = new RunCursor(runs.get(place), place, split.bucket(), keys, opener);
+        if (cursor.narrowTo(onlyKey)) {
+          return new Merge(read, List.of(cursor));
+        }
+      }
+      return new Merge(read, List.of());
     }
-    return new Merge(read, cursors);
-  }
-
-  private static Field field(TableLayout table, String name) {
-    List<Field> fields = table.schema().fields();
-    return table
-        .schema()
-        .field(name)
-        .orElseThrow(
-            () ->
-                new LockstepException(
-                    "Table %s has no column '%s'. %s"
-                        .formatted(
-                            table.name(),
-                            name,
-                            Spelling.suggest(name, fields.stream().map(Field::name).toList()))));
+    return new Merge(
+        read,
+        IntStream.range(0, runs.size())
+            .mapToObj(place -> new RunCursor(runs.get(place), place, split.bucket(), keys, opener))
+            .toList());
   }
 }

@@ -1,6 +1,5 @@
 package dev.lockstep.table.internal.storage;
 
-import java.security.SecureRandom;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
@@ -9,7 +8,7 @@ import java.util.Locale;
 
 /** Names that nobody else will pick. They are safe in file names, and order nothing. */
 public final class RandomIds {
-  private static final SecureRandom RANDOM = new SecureRandom();
+
   private static final DateTimeFormatter TIME =
       DateTimeFormatter.ofPattern("uuuuMMddHHmmssSSS", Locale.ROOT).withZone(ZoneOffset.UTC);
 
@@ -17,11 +16,11 @@ public final class RandomIds {
 
   /** 64 random bits. */
   public static String next() {
-    return HexFormat.of().toHexDigits(RANDOM.nextLong());
+    return HexFormat.of().toHexDigits(Host.current().random());
   }
 
   /** The time, for people to read, and 64 random bits. */
   public static String nextTimed() {
-    return TIME.format(Instant.now()) + "-" + next();
+    return TIME.format(Instant.ofEpochMilli(Host.current().millis())) + "-" + next();
   }
 }

@@ -66,12 +66,12 @@ public final class StoredJson {
 
   /** Reads a file that the warehouse must have. */
   public static <T> T read(Storage storage, String path, Class<T> type) throws IOException {
-    return find(storage, path, type)
-        .orElseThrow(
-            () ->
-                new LockstepException(
-                    "%s/%s is missing. Restore it from a backup."
-                        .formatted(storage.location(), path)));
+    return find(storage, path, type).orElseThrow(() -> missing(storage, path));
+  }
+
+  public static LockstepException missing(Storage storage, String path) {
+    return new LockstepException(
+        "%s/%s is missing. Restore it from a backup.".formatted(storage.location(), path));
   }
 
   /** Reads a file of the warehouse, if it is there. */

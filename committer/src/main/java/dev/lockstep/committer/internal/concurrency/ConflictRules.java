@@ -1,0 +1,49 @@
+package dev.lockstep.committer.internal.concurrency;
+
+import dev.lockstep.committer.internal.timeline.Operation;
+import dev.lockstep.table.internal.run.Run;
+import dev.lockstep.table.internal.scan.Footprint;
+import dev.lockstep.table.internal.storage.Storage;
+import java.io.IOException;
+import java.util.Optional;
+
+/**
+ * What happens to an instant when another has landed since it began. This is the whole table:
+ *
+ * <pre>
+ * landed meanwhile:  rows          truncate, release, restore   schema change
+ * ingest             both stand    ours is later                stands if the schemas merge
+ * transaction        if they meet  conflict                     conflict
+ * restore            ours is later ours is later                ours is later
+ * </pre>
+ *
+ * <p>Changes under a hold count only at its release. Where both stand, a key's winner has the
+ * highest ordering field, and then the later commit. So ingest compares no rows, and only {@link
+ * SchemaEvolution} can stop it.
+ */
+public final class ConflictRules {
+  private ConflictRules() {}
+
+  /**
+   * How an operation that has landed on a table upsets a transaction, if it does.
+   *
+   * @param ours what the transaction has read and written of that table
+   */
+  public static Optional<String> againstTransaction(
+      Operation landed, Footprint ours, Storage storage) throws IOException {
+    if (landed instanceof Operation.Append append) {
+      for (Run run : append.runs()) {
+        if (ours.isTouchedBy(storage, run)) {
+          return Optional.of("changed rows");
+        }
+      }
+      return Optional.empty();
+    }
+    if (landed instanceof Operation.Truncate || landed instanceof Operation.Release) {
+      return Optional.of("replaced or loaded the rows");
+    }
+    return landed instanceof Operation.Define
+        ? Optional.of("changed the schema")
+        : Optional.empty();
+  }
+}

@@ -1,0 +1,187 @@
+package dev.lockstep.committer.internal.transaction;
+
+import dev.lockstep.committer.OutcomeUnknownException;
+import dev.lockstep.committer.Table;
+import dev.lockstep.committer.Transaction;
+import dev.lockstep.committer.TransactionPlan;
+import dev.lockstep.committer.internal.concurrency.TableLocks;
+import dev.lockstep.committer.internal.read.ScannableTable;
+import dev.lockstep.committer.internal.read.StateSnapshot;
+import dev.lockstep.committer.internal.read.VisibleTable;
+import dev.lockstep.committer.internal.state.WarehouseState;
+import dev.lockstep.committer.internal.timeline.Action;
+import dev.lockstep.committer.internal.timeline.Completion;
+import dev.lockstep.committer.internal.timeline.Operation;
+import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.storage.RandomIds;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.util.function.ThrowingRunnable;
+
+/** One transaction, from its snapshot to its end. */
+public final class OpenTransaction implements Transaction {
+  private final Transactor shared;
+  private final TransactionPlan plan;
+  private final String instant = RandomIds.nextTimed();
+  private final Staging staging;
+  private final Dependencies dependencies;
+  private final SortedMap<TableName, TableDraft> tables = new TreeMap<>();
+  private final List<TableLocks.Held> locks = new ArrayList<>();
+  private final Set<TableName> locked = new HashSet<>();
+  private WarehouseState snapshot;
+  private boolean ended;
+
+  OpenTransaction(Transactor shared, TransactionPlan plan) throws IOException {
+    this.shared = shared;
+    this.plan = plan;
+    lock(plan.declaredTables());
+    try {
+      snapshot = shared.timeline.latest();
+    } catch (IOException | RuntimeException e) {
+      locks.forEach(TableLocks.Held::close);
+      throw e;
+    }
+    staging = new Staging(shared, instant, snapshot.head().number());
+    dependencies = new Dependencies(instant, snapshot.head().number());
+  }
+
+  public String instant() {
+    return instant;
+  }
+
+  @Override
+  public Table table(String name) throws IOException {
+    TableDraft draft = draft(name);
+    return new ScannableTable(
+        draft.definition(),
+        (columns, filters) -> {
+          requireOpen();
+          return draft.scan(columns, filters);
+        });
+  }
+
+  @Override
+  public Optional<RowData> get(String table, Object... key) throws IOException {
+    return draft(table).get(key);
+  }
+
+  @Override
+  public void write(String table, RowData row) throws IOException {
+    draft(table).write(row);
+    if (tables.values().stream().mapToLong(TableDraft::bufferedBytes).sum()
+        > TableDraft.MOST_BUFFERED_BYTES) {
+      stageWrites();
+    }
+  }
+
+  @Override
+  public long commit() throws IOException {
+    Optional<Candidate> candidate = prepare();
+    if (candidate.isEmpty()) {
+      return snapshot.head().number();
+    }
+    shared.queue.commit(candidate.get());
+    return finish(candidate.get());
+  }
+
+  /** The first half of a commit: stages the writes. Without any, the transaction ends here. */
+  public Optional<Candidate> prepare() throws IOException {
+    requireOpen();
+    stageWrites();
+    List<Operation> appends =
+        tables.values().stream().flatMap(table -> table.append().stream()).toList();
+    if (appends.isEmpty()) {
+      rollback();
+      return Optional.empty();
+    }
+    return Optional.of(
+        new Candidate(
+            Completion.of(
+                instant, Action.TRANSACTION, shared.concurrency.writerName().orElse(null), appends),
+            dependencies));
+  }
+
+  /** The second half: ends the transaction as its candidate turned out. */
+  public long finish(Candidate published) throws IOException {
+    end();
+    try {
+      long commit = published.commit();
+      staging.keep();
+      return commit;
+    } catch (OutcomeUnknownException e) {
+      throw e;
+    } catch (IOException | RuntimeException e) {
+      staging.discard();
+      throw e;
+    }
+  }
+
+  @Override
+  public void rollback() {
+    if (!ended) {
+      end();
+      staging.discard();
+    }
+  }
+
+  private TableDraft draft(String table) throws IOException {
+    requireOpen();
+    TableName name = TableName.parse(table);
+    TableDraft draft = tables.get(name);
+    if (draft == null) {
+      if (shared.concurrency.isPessimistic() && !locked.contains(name)) {
+        orRollBack(() -> lockAndMoveUp(name));
+      }
+      VisibleTable visible = new StateSnapshot(snapshot).table(name);
+      draft = new TableDraft(visible, dependencies.on(visible.layout(), plan.isByRow()));
+      tables.put(name, draft);
+    }
+    return draft;
+  }
+
+  /** What was read before is unchanged in the newer snapshot, or this throws a conflict. */
+  private void lockAndMoveUp(TableName name) throws IOException {
+    lock(List.of(name));
+    WarehouseState latest = shared.timeline.latest();
+    dependencies.validateThrough(latest);
+    snapshot = latest;
+  }
+
+  private void lock(List<TableName> names) throws IOException {
+    if (!names.isEmpty()) {
+      locks.add(shared.locks.acquire(names, shared.label("transaction " + instant)));
+      locked.addAll(names);
+    }
+  }
+
+  private void stageWrites() throws IOException {
+    orRollBack(() -> staging.stage(tables.values()));
+  }
+
+  private void orRollBack(ThrowingRunnable<IOException> step) throws IOException {
+    try {
+      step.run();
+    } catch (IOException | RuntimeException e) {
+      rollback();
+      throw e;
+    }
+  }
+
+  private void requireOpen() {
+    if (ended) {
+      throw new IllegalStateException("The transaction has ended. Begin another.");
+    }
+  }
+
+  private void end() {
+    ended = true;
+    locks.forEach(TableLocks.Held::close);
+  }
+}

@@ -1,0 +1,95 @@
+package dev.lockstep.committer.internal.transaction;
+
+import dev.lockstep.committer.ConflictException;
+import dev.lockstep.committer.Transaction;
+import dev.lockstep.committer.TransactionPlan;
+import dev.lockstep.committer.Transactions;
+import dev.lockstep.committer.internal.concurrency.Concurrency;
+import dev.lockstep.committer.internal.concurrency.TableLocks;
+import dev.lockstep.committer.internal.publish.Publisher;
+import dev.lockstep.committer.internal.publish.Reservations;
+import dev.lockstep.committer.internal.state.TableState;
+import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.committer.internal.timeline.Completion;
+import dev.lockstep.committer.internal.timeline.Operation;
+import dev.lockstep.table.TableDefinition;
+import dev.lockstep.table.internal.schema.Schema;
+import dev.lockstep.table.internal.schema.SchemaEvolution;
+import dev.lockstep.table.internal.schema.TableLayout;
+import dev.lockstep.table.internal.storage.CachingStorage;
+import dev.lockstep.table.internal.storage.Storage;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What the transactions of one process share. Thread-safe. */
+public final class Transactor implements Closeable {
+  final CachingStorage storage;
+  final Timeline timeline;
+  final Concurrency concurrency;
+  final TableLocks locks;
+  final CommitQueue queue;
+  private final Publisher publisher;
+
+  public Transactor(Storage real, Concurrency concurrency) throws IOException {
+    this.storage = new CachingStorage(real);
+    this.concurrency = concurrency;
+    timeline = Timeline.create(storage);
+    publisher = new Publisher(timeline, concurrency.backoff());
+    queue = new CommitQueue(publisher);
+    locks = concurrency.locks(timeline.marker());
+  }
+
+  public void define(TableDefinition definition) throws IOException {
+    TableLayout table = new Reservations(publisher).reserve(definition);
+    try (TableLocks.Held unused = locks.acquire(List.of(table.name()), label("a schema change"))) {
+      publisher.publish(
+          state -> {
+            TableState.Contents visible = state.table(table.id()).state().visible();
+            Schema merged =
+                visible == null
+                    ? table.schema()
+                    : SchemaEvolution.merge(table.name(), visible.schema(), table.schema());
+            return visible != null && merged.equals(visible.schema())
+                ? List.of()
+                : List.of(Completion.schema(List.of(new Operation.Define(table.id(), merged))));
+          });
+    }
+  }
+
+  public OpenTransaction begin(TransactionPlan plan) throws IOException {
+    return new OpenTransaction(this, plan);
+  }
+
+  public <T extends @Nullable Object> T run(TransactionPlan plan, Transactions.Work<T> work)
+      throws IOException {
+    for (int attempt = 1; ; attempt++) {
+      try (Transaction transaction = begin(plan)) {
+        T result = work.run(transaction);
+        transaction.commit();
+        return result;
+      } catch (ConflictException e) {
+        if (attempt >= concurrency.maxAttempts()) {
+          throw e;
+        }
+      }
+      concurrency.backoff().pause(attempt);
+    }
+  }
+
+  /** Publishes what was staged as if it had queued up together. Each learns its own outcome. */
+  public void publishTogether(List<Candidate> candidates) {
+    queue.publish(candidates);
+  }
+
+  @Override
+  public void close() throws IOException {
+    locks.close();
+    timeline.close();
+  }
+
+  String label(String what) {
+    return concurrency.writerName().map(name -> what + " of '" + name + "'").orElse(what);
+  }
+}

@@ -1,0 +1,99 @@
+package dev.lockstep.committer.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import dev.lockstep.table.testing.Seeds;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongFunction;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SimulationTest {
+  private static final int SEEDS = Integer.getInteger("seeds", 2000);
+
+  @Test
+  @Timeout(value = 7, unit = TimeUnit.DAYS)
+  void everyGuaranteeHolds() {
+    Map<String, Integer> events = new ConcurrentSkipListMap<>();
+    Seeds.stream(SEEDS)
+        .parallel()
+        .forEach(
+            seed ->
+                new Simulation()
+                    .apply(seed)
+                    .forEach((event, count) -> events.merge(event, count, Integer::sum)));
+    events.remove("trace");
+    System.out.println("Simulated: " + events);
+    if (Long.getLong("seed") == null) {
+      assertThat(events)
+          .containsKeys(
+              "ingest",
+              "load",
+              "transaction",
+              "shared commit",
+              "conflict",
+              "rollback",
+              "restore",
+              "clean",
+              "fencing",
+              "ingest stopped",
+              "number reused",
+              "outcome unknown",
+              "expired read");
+    }
+  }
+
+  @Test
+  void aSeedReplaysCallForCall() {
+    Seeds.stream(10)
+        .forEach(
+            seed ->
+                assertThat(new Simulation().apply(seed)).isEqualTo(new Simulation().apply(seed)));
+  }
+
+  /** Fixed seeds, so that this cannot fail by bad luck. */
+  @ParameterizedTest(name = "{0}")
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "the predecessor check | publish/Fate.java | Objects.equals(step.predecessor(),"
+            + " writer.head()) | true",
+        "the rollback check of ingest | publish/Fate.java | writer.hasRevoked(instant) | false",
+        "the rollback check of transactions | transaction/Dependencies.java |"
+            + " landed.rollsBack(instant) | false",
+        "the horizon check after a create | publish/Publisher.java |"
+            + " timeline.isBelowFloor(created.head().number()) | false",
+        "the horizon check after a probe | state/Timeline.java | if (!isOutdated(state)) | if"
+            + " (true)",
+        "validation within a shared commit | transaction/Candidate.java |"
+            + " dependencies.validate(other, commit, state.storage()); | ;"
+      })
+  void itNoticesTheLossOf(
+      String check, String file, String sound, String broken, @TempDir Path folder)
+      throws Exception {
+    LongFunction<Map<String, Integer>> mutant =
+        new Mutant(folder, file, sound, broken).simulation();
+    Throwable caught =
+        catchThrowable(
+            () ->
+                LongStream.range(0, 1000)
+                    .forEach(seed -> assertThat(mutant.apply(seed)).isNotEmpty()));
+    assertThat(caught)
+        .isInstanceOf(AssertionError.class)
+        .cause()
+        .isInstanceOf(AssertionError.class);
+    System.out.printf(
+        "Without %s: %s: %s%n",
+        check,
+        caught.getMessage(),
+        caught.getCause().getMessage().lines().findFirst().orElseThrow());
+  }
+}
