@@ -24,6 +24,8 @@ class ArchitectureTest {
         .consideringOnlyDependenciesInLayers()
         .layer("table")
         .definedBy("dev.lockstep.table..")
+        .layer("lock")
+        .definedBy("dev.lockstep.lock..")
         .layer("committer")
         .definedBy("dev.lockstep.committer..")
         .layer("sink")
@@ -32,8 +34,10 @@ class ArchitectureTest {
         .definedBy("dev.lockstep.jobs..")
         .whereLayer("table")
         .mayNotAccessAnyLayer()
+        .whereLayer("lock")
+        .mayNotAccessAnyLayer()
         .whereLayer("committer")
-        .mayOnlyAccessLayers("table")
+        .mayOnlyAccessLayers("table", "lock")
         .whereLayer("sink")
         .mayOnlyAccessLayers("table", "committer")
         .whereLayer("jobs")
@@ -87,6 +91,12 @@ class ArchitectureTest {
             "Snapshot",
             "Table",
             "Warehouse",
+            "Transactions",
+            "Transaction",
+            "TransactionPlan",
+            "ConflictException",
+            "LockTimeoutException",
+            "OutcomeUnknownException",
             "Change",
             "LockstepSink",
             "Main");

@@ -34,7 +34,7 @@ class BadInputTest {
   @BeforeAll
   static void startServer() throws IOException {
     server = ThrowawayPostgres.start();
-    database = Bank.create(server).database();
+    database = Bank.create(server, 0).database();
   }
 
   @AfterAll

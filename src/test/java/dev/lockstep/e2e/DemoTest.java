@@ -34,6 +34,14 @@ class DemoTest {
   }
 
   @Test
+  void severalJobsWriteTheSameTablesWithAndWithoutLocks() throws Exception {
+    Outcome demo =
+        Dist.run(folder, "", "demo", "--writers", "2", "--mode", "mixed", "--seconds", "2");
+    assertThat(demo.lines()).anyMatch(line -> line.startsWith("OK: all "));
+    assertThat(Lakes.rows(folder.resolve("lockstep-demo/lake"), "bank.accounts")).hasSize(2000);
+  }
+
+  @Test
   void theDemoLeavesAWarehouseThatIsNotItsOwnAlone() throws Exception {
     Path kept =
         Files.writeString(Files.createDirectory(folder.resolve("lake")).resolve("mine"), "");
@@ -45,7 +53,7 @@ class DemoTest {
   void aPipelineRunsOnTheBundledPostgres() throws Exception {
     try (ThrowawayPostgres server = ThrowawayPostgres.start(Optional.empty())) {
       Path file =
-          Files.writeString(folder.resolve("pipeline.yaml"), Bank.create(server).pipeline());
+          Files.writeString(folder.resolve("pipeline.yaml"), Bank.create(server, 0).pipeline());
       try (PipelineProcess pipeline =
           new PipelineProcess(
               file, server.password(), List.of("-Dexecution.checkpointing.interval=200ms"))) {

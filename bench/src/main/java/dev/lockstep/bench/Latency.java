@@ -56,7 +56,7 @@ public final class Latency {
     Timeline.create(new LocalStorage(folder.resolve("lake"))).close();
     try (ThrowawayPostgres server = ThrowawayPostgres.start();
         Warehouse lake = Warehouse.open(folder.resolve("lake").toString())) {
-      Bank bank = Bank.create(server);
+      Bank bank = Bank.create(server, 0);
       Path file = Files.writeString(folder.resolve("pipeline.yaml"), bank.pipeline());
       try (PipelineProcess pipeline =
           new PipelineProcess(

@@ -4,10 +4,14 @@ import static dev.lockstep.table.testing.PlainRows.insert;
 import static dev.lockstep.table.testing.RandomValues.type;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.committer.Transaction;
+import dev.lockstep.committer.TransactionPlan;
+import dev.lockstep.committer.Transactions;
 import dev.lockstep.committer.testing.LakeTest;
 import dev.lockstep.committer.testing.Lakes;
 import dev.lockstep.committer.testing.TestWriter;
 import dev.lockstep.jobs.testing.Outcome;
+import dev.lockstep.lock.internal.EmbeddedZooKeeper;
 import dev.lockstep.table.TableDefinition;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -20,6 +24,7 @@ import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.TimestampData;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The commands that read a warehouse. */
 class CliTest extends LakeTest {
@@ -121,6 +126,58 @@ class CliTest extends LakeTest {
     assertThat(verify.code()).isEqualTo(1);
     assertThat(verify.err())
         .contains(files.get(0) + " is corrupt", files.get(1) + " is missing", "2 faults");
+  }
+
+  @Test
+  void restoreBringsBackRowsAndSchemaAsANewCommit() throws IOException {
+    writer
+        .write(Lakes.keyValueBuilder("db.notes").column("more", type("INT")).build())
+        .write(ORDERS, insert(1L, "kept"))
+        .commit();
+    assertThat(Outcome.of("restore", "-w", lake, "--to", "2").lines())
+        .containsExactly("Commit 7 restores db.notes to commit 2.");
+    assertThat(scan("--format", "csv").lines()).containsExactly("id,value", "1,first");
+    assertThat(scan("--at", "6").lines()).hasSize(4);
+    assertThat(rows(ORDERS)).hasSize(1);
+    assertThat(Outcome.of("restore", "-w", lake, "--to", "2", "db.orders").refusal())
+        .contains("no table db.orders at commit 2");
+  }
+
+  @Test
+  void locksListsTheHolderOrNamesTheZooKeeperThatIsAway(@TempDir Path folder) throws Exception {
+    String url;
+    try (EmbeddedZooKeeper zooKeeper = EmbeddedZooKeeper.start(folder);
+        Transactions transactions =
+            Transactions.open(
+                lake.toString(),
+                Map.of(
+                    "writer.name",
+                    "teller",
+                    "concurrency.mode",
+                    "pessimistic",
+                    "lock.zookeeper.url",
+                    zooKeeper.url()));
+        Transaction unused = transactions.begin(TransactionPlan.byRow().declaring("db.notes"))) {
+      url = zooKeeper.url();
+      assertThat(
+              Outcome.of("locks", "-w", lake, "-o", "lock.zookeeper.url=" + url, "--format", "json")
+                  .lines())
+          .singleElement()
+          .asString()
+          .contains("\"table\":\"db.notes\"", "of 'teller'", "\"waiting\":[]");
+    }
+    assertThat(
+            Outcome.of(
+                    "locks",
+                    "-w",
+                    lake,
+                    "-o",
+                    "lock.zookeeper.url=" + url,
+                    "-o",
+                    "lock.zookeeper.connection-timeout=200ms")
+                .refusal())
+        .contains(url);
+    assertThat(Outcome.of("locks", "-w", lake).refusal()).contains("Set lock.zookeeper.url");
   }
 
   @Test

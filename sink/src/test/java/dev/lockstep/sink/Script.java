@@ -7,6 +7,7 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.flink.api.common.state.ListState;
@@ -33,6 +34,7 @@ final class Script {
   private final List<List<Change>> transactions = new CopyOnWriteArrayList<>();
   private volatile int emitted;
   private volatile boolean ended;
+  private final AtomicBoolean failing = new AtomicBoolean();
   final AtomicInteger starts = new AtomicInteger();
 
   /** If set, the next checkpoint is declined once this has returned. */
@@ -44,6 +46,13 @@ final class Script {
 
   void append(List<Change> transaction) {
     transactions.add(transaction);
+  }
+
+  /** Fails the source, and waits until it has started again. */
+  void failOver() {
+    int before = starts.get();
+    failing.set(true);
+    ScriptedJob.until(() -> starts.get() > before);
   }
 
   void end() {
@@ -97,6 +106,9 @@ final class Script {
             script.transactions.get(next++).forEach(context::collect);
           }
           script.emitted = next;
+        }
+        if (script.failing.getAndSet(false)) {
+          throw new IllegalStateException("failed by the test");
         }
         Thread.sleep(1);
       }

@@ -64,8 +64,10 @@ class SimulationTest {
   @CsvSource(
       delimiter = '|',
       value = {
-        "the predecessor check | publish/Fate.java | Objects.equals(step.predecessor(),"
-            + " writer.head()) | true",
+        "the predecessor check | publish/Fate.java | behindHead(instant, step, writer, state); |"
+            + " NEXT;",
+        "the predecessor check's test for clones | publish/Fate.java | instant.equals(completed) |"
+            + " true",
         "the rollback check of ingest | publish/Fate.java | writer.hasRevoked(instant) | false",
         "the rollback check of transactions | transaction/Dependencies.java |"
             + " landed.rollsBack(instant) | false",

@@ -18,9 +18,10 @@ final class AtOption {
   @Nullable String at;
 
   StateSnapshot snapshot(Timeline timeline) throws IOException {
-    if (at == null) {
-      return new StateSnapshot(timeline.latest());
-    }
+    return at == null ? new StateSnapshot(timeline.latest()) : snapshot(timeline, at);
+  }
+
+  static StateSnapshot snapshot(Timeline timeline, String at) throws IOException {
     try {
       return new StateSnapshot(
           timeline.at(

@@ -23,7 +23,9 @@ import picocli.CommandLine.Command;
       FilesCommand.class,
       ScanCommand.class,
       VerifyCommand.class,
-      RollbackCommand.class
+      RollbackCommand.class,
+      RestoreCommand.class,
+      LocksCommand.class
     })
 public final class Cli {
   @CommandLine.Option(

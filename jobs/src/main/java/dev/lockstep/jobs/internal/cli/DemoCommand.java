@@ -14,6 +14,7 @@ import picocli.CommandLine;
         "Ingest bank transfers from a throwaway PostgreSQL, kill the job, and check every commit.")
 final class DemoCommand extends BaseCommand {
   private static final int COMMITS_SHOWN = 12;
+  private static final int MOST_WRITERS = 8;
 
   @CommandLine.Option(
       names = "--dir",
@@ -27,12 +28,26 @@ final class DemoCommand extends BaseCommand {
       description = "How long the job ingests transfers; 10 by default.")
   int seconds = 10;
 
+  @CommandLine.Option(
+      names = "--writers",
+      paramLabel = "N",
+      description = "How many jobs write the same tables, each in a JVM of its own; 1 by default.")
+  int writers = 1;
+
+  @CommandLine.Option(
+      names = "--mode",
+      paramLabel = "optimistic|pessimistic|mixed",
+      description = "Whether they take locks, on an embedded ZooKeeper.")
+  Demo.Mode mode = Demo.Mode.OPTIMISTIC;
+
   @Override
   public Integer call() throws Exception {
-    if (seconds < 1) {
-      throw new CommandLine.ParameterException(spec.commandLine(), "--seconds must be at least 1.");
+    if (seconds < 1 || writers < 1 || writers > MOST_WRITERS) {
+      throw new CommandLine.ParameterException(
+          spec.commandLine(),
+          "--seconds must be at least 1, and --writers from 1 to %d.".formatted(MOST_WRITERS));
     }
-    Demo demo = new Demo(folder, options, err());
+    Demo demo = new Demo(folder, writers, mode, options, err());
     String verdict = demo.run(Duration.ofSeconds(seconds));
     String lake = demo.warehouse().toString();
     err().printf("%nThe end of the timeline:%n");
@@ -51,7 +66,7 @@ final class DemoCommand extends BaseCommand {
             "verify -w %s")) {
       err().println("  bin/lockstep " + command.replace("%s", quoted));
     }
-    err().printf("To ingest a database of your own, start from %s.%n", demo.pipelineFile());
+    err().printf("To ingest a database of your own, start from %s.%n", demo.pipelineFile(0));
     return code;
   }
 }

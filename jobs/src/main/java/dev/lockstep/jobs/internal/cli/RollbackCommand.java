@@ -1,7 +1,5 @@
 package dev.lockstep.jobs.internal.cli;
 
-import dev.lockstep.committer.internal.publish.Backoff;
-import dev.lockstep.committer.internal.publish.Publisher;
 import dev.lockstep.committer.internal.publish.Rollbacks;
 import dev.lockstep.committer.internal.state.Timeline;
 import java.io.IOException;
@@ -19,9 +17,7 @@ final class RollbackCommand extends WarehouseCommand {
 
   @Override
   void run(Timeline timeline) throws IOException {
-    int files =
-        new Rollbacks(new Publisher(Timeline.create(timeline.storage()), Backoff.DEFAULT))
-            .rollBack(instant);
+    int files = new Rollbacks(publisher(timeline)).rollBack(instant);
     out().printf(Locale.ROOT, "Rolled back %s, and deleted its %d data files.%n", instant, files);
   }
 }

@@ -1,5 +1,7 @@
 package dev.lockstep.jobs.internal.cli;
 
+import dev.lockstep.committer.internal.concurrency.Concurrency;
+import dev.lockstep.committer.internal.publish.Publisher;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.sink.internal.SinkOptions;
 import dev.lockstep.table.internal.config.Options;
@@ -33,4 +35,13 @@ abstract class WarehouseCommand extends BaseCommand {
   }
 
   abstract void run(Timeline timeline) throws IOException;
+
+  Concurrency concurrency() {
+    return new Concurrency(Options.parse(options, SinkOptions.ALL));
+  }
+
+  /** Opens the warehouse for writing. */
+  Publisher publisher(Timeline timeline) throws IOException {
+    return new Publisher(Timeline.create(timeline.storage()), concurrency().backoff());
+  }
 }

@@ -29,6 +29,13 @@ final class Auditor {
     this.lake = lake;
   }
 
+  /** Whether the latest commit shows a branch's accounts. */
+  boolean shows(Bank branch) throws IOException {
+    Snapshot snapshot = new StateSnapshot(lake.latest());
+    return !snapshot.tables().isEmpty()
+        && rows(snapshot, "accounts", List.of("id")).contains(List.of(branch.firstAccount()));
+  }
+
   /** How many transfers the latest commit shows, or -1 if it shows no tables. */
   long transfers() throws IOException {
     Snapshot snapshot = new StateSnapshot(lake.latest());
@@ -46,15 +53,20 @@ final class Auditor {
       if (snapshot.tables().isEmpty()) {
         continue;
       }
+      Map<Long, Long> shown =
+          rows(snapshot, "accounts", ACCOUNTS).stream()
+              .collect(toMap(row -> row.get(0), row -> row.get(1)));
       Map<Long, Long> balances = new HashMap<>();
-      LongStream.rangeClosed(1, Bank.ACCOUNTS).forEach(id -> balances.put(id, Bank.OPENING_CENTS));
+      // A branch appears whole, so its first account stands for all of them.
+      shown.keySet().stream()
+          .filter(id -> id % Bank.ACCOUNTS == 1)
+          .flatMapToLong(first -> LongStream.range(first, first + Bank.ACCOUNTS))
+          .forEach(id -> balances.put(id, Bank.OPENING_CENTS));
       for (List<Long> transfer : rows(snapshot, "audit", AUDIT)) {
         balances.merge(transfer.get(1), -transfer.get(3), Long::sum);
         balances.merge(transfer.get(2), transfer.get(3), Long::sum);
       }
-      if (!balances.equals(
-          rows(snapshot, "accounts", ACCOUNTS).stream()
-              .collect(toMap(row -> row.get(0), row -> row.get(1))))) {
+      if (!balances.equals(shown)) {
         throw new LockstepException(
             "FAILED: in commit %d the balances do not match the audit rows.".formatted(commit));
       }
@@ -63,21 +75,25 @@ final class Auditor {
     return checked;
   }
 
-  void checkEqualTo(Bank bank) throws IOException {
-    checkEqual(bank, "accounts", ACCOUNTS);
-    checkEqual(bank, "audit", AUDIT);
+  void checkEqualTo(List<Bank> branches) throws IOException {
+    checkEqual(branches, "accounts", ACCOUNTS);
+    checkEqual(branches, "audit", AUDIT);
   }
 
-  private void checkEqual(Bank bank, String table, List<String> columns) throws IOException {
-    List<List<Long>> source =
-        bank.database()
-            .with(
-                connection ->
-                    Sql.query(
-                        connection,
-                        "SELECT ARRAY[%s] FROM %s ORDER BY id"
-                            .formatted(String.join(", ", columns), table),
-                        row -> List.of((Long[]) row.getArray(1).getArray())));
+  private void checkEqual(List<Bank> branches, String table, List<String> columns)
+      throws IOException {
+    String query =
+        "SELECT ARRAY[%s] FROM %s ORDER BY id".formatted(String.join(", ", columns), table);
+    List<List<Long>> source = new ArrayList<>();
+    for (Bank branch : branches) {
+      source.addAll(
+          branch
+              .database()
+              .with(
+                  connection ->
+                      Sql.query(
+                          connection, query, row -> List.of((Long[]) row.getArray(1).getArray()))));
+    }
     List<List<Long>> copied = rows(new StateSnapshot(lake.latest()), table, columns);
     copied.sort(Comparator.comparing(row -> row.get(0)));
     if (!copied.equals(source)) {

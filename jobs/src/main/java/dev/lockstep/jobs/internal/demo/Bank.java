@@ -7,9 +7,13 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Random;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Accounts and an audit table. Each transfer changes two balances and adds one audit row. */
+/**
+ * One branch's database: accounts and an audit table, with ids that no other branch has. Each
+ * transfer changes two balances and adds one audit row.
+ */
 public final class Bank {
   static final int ACCOUNTS = 1000;
   static final long OPENING_CENTS = 100_000;
@@ -20,7 +24,8 @@ public final class Bank {
       CREATE TABLE audit (
         id bigserial PRIMARY KEY, payer int8 NOT NULL, payee int8 NOT NULL, cents int8 NOT NULL,
         at timestamptz NOT NULL DEFAULT now());
-      INSERT INTO accounts SELECT n, %s FROM generate_series(1, %s) n;
+      INSERT INTO accounts SELECT n, %s FROM generate_series(%s, %s) n;
+      ALTER SEQUENCE audit_id_seq RESTART %s;
       """;
 
   private static final String PIPELINE =
@@ -30,11 +35,11 @@ public final class Bank {
       source:
         type: postgres
         hostname: 127.0.0.1
-        port: %s
+        port: %1$s
         username: postgres
         password: ${PGPASSWORD}
-        tables: bank.public.\\.*
-        slot.name: lockstep_bank
+        tables: bank%2$s.public.\\.*
+        slot.name: lockstep_bank%2$s
       sink:
         type: lockstep
         warehouse: ./lake
@@ -44,25 +49,42 @@ public final class Bank {
           sink-table: bank.<>
           replace-symbol: <>
       pipeline:
-        name: bank
+        name: bank%2$s
         parallelism: 2
       """;
 
   private final Database database;
 
-  private Bank(Database database) {
+  private final int branch;
+
+  private Bank(Database database, int branch) {
     this.database = database;
+    this.branch = branch;
   }
 
-  public static Bank create(ThrowawayPostgres server) throws IOException {
-    Database database = server.createDatabase("bank");
-    database.run(connection -> Sql.execute(connection, SCHEMA.formatted(OPENING_CENTS, ACCOUNTS)));
-    return new Bank(database);
+  /** The first branch is 0. */
+  public static Bank create(ThrowawayPostgres server, int branch) throws IOException {
+    Bank bank = new Bank(server.createDatabase("bank" + suffix(branch)), branch);
+    bank.database.run(
+        connection ->
+            Sql.execute(
+                connection,
+                SCHEMA.formatted(
+                    OPENING_CENTS,
+                    bank.firstAccount(),
+                    bank.firstAccount() + ACCOUNTS - 1,
+                    1 + branch * 1_000_000_000L)));
+    return bank;
   }
 
   /** Whether a pipeline file is one that {@link #pipeline} gave. */
   static boolean wrote(String pipeline) {
-    return pipeline.matches(Pattern.quote(PIPELINE).replace("%s", "\\E\\d+\\Q"));
+    return pipeline.matches(
+        Pattern.quote(PIPELINE).replaceAll("%\\d\\$s", Matcher.quoteReplacement("\\E\\d*\\Q")));
+  }
+
+  long firstAccount() {
+    return 1 + (long) branch * ACCOUNTS;
   }
 
   public Database database() {
@@ -71,13 +93,13 @@ public final class Bank {
 
   /** The text of a pipeline file from this bank into the folder {@code lake}. */
   public String pipeline() {
-    return PIPELINE.formatted(database.port());
+    return PIPELINE.formatted(database.port(), suffix(branch));
   }
 
   /** Makes a random transfer in one transaction, and returns the id of its audit row. */
-  public static long transfer(Connection connection, Random random) throws SQLException {
-    long payer = random.nextInt(1, ACCOUNTS + 1);
-    long payee = 1 + (payer + random.nextInt(ACCOUNTS - 1)) % ACCOUNTS;
+  public long transfer(Connection connection, Random random) throws SQLException {
+    long payer = firstAccount() + random.nextInt(ACCOUNTS);
+    long payee = firstAccount() + (payer + random.nextInt(ACCOUNTS - 1)) % ACCOUNTS;
     long cents = random.nextInt(1, 5000);
     connection.setAutoCommit(false);
     // In the order of their ids, so that transfers cannot deadlock.
@@ -97,5 +119,9 @@ public final class Bank {
             cents);
     connection.commit();
     return Long.parseLong(id);
+  }
+
+  private static String suffix(int branch) {
+    return branch == 0 ? "" : Integer.toString(branch);
   }
 }

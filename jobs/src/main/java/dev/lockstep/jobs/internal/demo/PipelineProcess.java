@@ -38,7 +38,7 @@ public final class PipelineProcess implements AutoCloseable {
                 "run",
                 file.toAbsolutePath().toString()));
     command.addAll(arguments);
-    output = file.toAbsolutePath().resolveSibling("run.out");
+    output = file.toAbsolutePath().resolveSibling(file.getFileName() + ".out");
     ProcessBuilder builder =
         new ProcessBuilder(command)
             .directory(requireNonNull(output.getParent()).toFile())
@@ -58,6 +58,14 @@ public final class PipelineProcess implements AutoCloseable {
         throw new LockstepException(
             "The pipeline did not get to %s. It printed:%n%s".formatted(what, output()));
       }
+    }
+  }
+
+  /** Lets it run for a time, and fails if it ends. */
+  public void runFor(Duration time) throws IOException, InterruptedException {
+    if (endsWithin(time)) {
+      throw new LockstepException(
+          "The pipeline ended by itself. It printed:%n%s".formatted(output()));
     }
   }
 

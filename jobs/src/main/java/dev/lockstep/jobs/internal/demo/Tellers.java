@@ -48,7 +48,7 @@ public final class Tellers implements AutoCloseable {
       while (!closed) {
         TimeUnit.NANOSECONDS.sleep(
             origin + started.getAndIncrement() * 1_000_000_000 / perSecond - System.nanoTime());
-        committed.accept(Bank.transfer(connection, random));
+        committed.accept(bank.transfer(connection, random));
       }
     }
     return null;
