@@ -196,6 +196,25 @@ class TransactionTest extends LakeTest {
   }
 
   @Test
+  void aLatecomerIsNotTakenForPartOfACommitThatWasAlreadyUnderWay() throws Exception {
+    Transaction latecomer = byRow();
+    latecomer.write(T, insert(8L, "latecomer"));
+    FutureTask<Long> queued = new FutureTask<>(latecomer::commit);
+    beforeNextCommit(
+        () -> {
+          Thread thread = new Thread(queued);
+          thread.start();
+          await().until(() -> thread.getState() == Thread.State.WAITING);
+          throw new IOException("timed out, and may still land");
+        });
+    try (Transaction first = byRow()) {
+      first.write(T, insert(7L, "first"));
+      assertThat(first.commit()).isEqualTo(6);
+    }
+    assertThat(queued.get()).isEqualTo(7);
+  }
+
+  @Test
   void aLargeTransactionStagesAsItGoesAndARollbackRemovesThat() throws IOException {
     int before = Lakes.dataFiles(lake).size();
     try (Transaction transaction = byRow()) {

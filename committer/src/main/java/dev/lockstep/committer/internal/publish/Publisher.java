@@ -65,14 +65,14 @@ public final class Publisher {
     }
   }
 
+  private record Try(Commit commit, WarehouseState result) {}
+
   private final class Publication {
     private final Proposal proposal;
-    private final String id = RandomIds.next();
+    
 
-    /**
-     * What our last create would have made. Even a refusal may be a retry meeting its own success.
-     */
-    private @Nullable WarehouseState doubted;
+    /** Our last create. Even a refusal may be a client's retry meeting its own success. */
+    private @Nullable Try doubted;
 
     Publication(Proposal proposal) {
       this.proposal = proposal;
@@ -80,15 +80,13 @@ public final class Publisher {
 
     Optional<WarehouseState> attempt() throws IOException {
       WarehouseState base = timeline.probe();
-      WarehouseState tried = doubted;
-      if (tried != null
-          && tried.head().number() <= base.head().number()
-          && timeline
-              .commits()
-              .find(tried.head().number())
-              .filter(commit -> commit.id().equals(id))
-              .isPresent()) {
-        return confirm(tried);
+      Try last = doubted;
+      if (last != null && last.commit.parent().equals(base.head().id())) {
+        // It may yet land, so nothing else may be offered for its number.
+        return create(last);
+      }
+      if (last != null && timeline.commits().find(last.commit.number()).filter(found -> found.id().equals(last.commit.id())).isPresent()) {
+        return confirm(last.result);
       }
       List<Completion> instants;
       try {
@@ -103,10 +101,13 @@ public final class Publisher {
       if (instants.isEmpty()) {
         return timeline.isOutdated(base) ? afterExpiry() : Optional.of(base);
       }
-      Commit commit = base.child(id, instants);
-      WarehouseState next = base.after(commit);
+      Commit commit = base.child(RandomIds.next(), instants);
+      return create(new Try(commit, base.after(commit)));
+    }
+
+    private Optional<WarehouseState> create(Try next) throws IOException {
       doubted = next;
-      return timeline.commits().create(commit) ? confirm(next) : Optional.empty();
+      return timeline.commits().create(next.commit) ? confirm(next.result) : Optional.empty();
     }
 
     private Optional<WarehouseState> confirm(WarehouseState created) throws IOException {

@@ -1,5 +1,7 @@
 package dev.lockstep.committer.internal.transaction;
 
+import java.util.ArrayList;
+
 import dev.lockstep.committer.ConflictException;
 import dev.lockstep.committer.Transaction;
 import dev.lockstep.committer.TransactionPlan;
@@ -80,7 +82,7 @@ public final class Transactor implements Closeable {
 
   /** Publishes what was staged as if it had queued up together. Each learns its own outcome. */
   public void publishTogether(List<Candidate> candidates) {
-    queue.publish(candidates);
+    queue.publish(new ArrayList<>(candidates));
   }
 
   @Override
