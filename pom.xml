@@ -20,6 +20,7 @@
     <module>table</module>
     <module>lock</module>
     <module>committer</module>
+    <module>compaction</module>
     <module>sink</module>
     <module>jobs</module>
     <module>src/test</module>

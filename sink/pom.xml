@@ -14,7 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.lockstep</groupId>
-      <artifactId>lockstep-committer</artifactId>
+      <artifactId>lockstep-compaction</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

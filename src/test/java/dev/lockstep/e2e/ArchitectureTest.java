@@ -28,6 +28,8 @@ class ArchitectureTest {
         .definedBy("dev.lockstep.lock..")
         .layer("committer")
         .definedBy("dev.lockstep.committer..")
+        .layer("compaction")
+        .definedBy("dev.lockstep.compaction..")
         .layer("sink")
         .definedBy("dev.lockstep.sink..")
         .layer("jobs")
@@ -38,8 +40,10 @@ class ArchitectureTest {
         .mayNotAccessAnyLayer()
         .whereLayer("committer")
         .mayOnlyAccessLayers("table", "lock")
-        .whereLayer("sink")
+        .whereLayer("compaction")
         .mayOnlyAccessLayers("table", "committer")
+        .whereLayer("sink")
+        .mayOnlyAccessLayers("table", "committer", "compaction")
         .whereLayer("jobs")
         .mayNotBeAccessedByAnyLayer()
         .ensureAllClassesAreContainedInArchitecture()
@@ -91,6 +95,7 @@ class ArchitectureTest {
             "Snapshot",
             "Table",
             "Warehouse",
+            "PinnedSnapshot",
             "Transactions",
             "Transaction",
             "TransactionPlan",

@@ -8,7 +8,7 @@ import dev.lockstep.committer.Transactions;
 import dev.lockstep.committer.internal.concurrency.Concurrency;
 import dev.lockstep.committer.internal.concurrency.ConcurrencyOptions;
 import dev.lockstep.committer.internal.concurrency.TableLocks;
-import dev.lockstep.committer.internal.timeline.WarehouseMarker;
+import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.testing.Lakes;
 import dev.lockstep.committer.testing.Ledger;
 import dev.lockstep.committer.testing.TestWriter;
@@ -67,7 +67,7 @@ final class LedgerProcess {
     try (Transactions lake = Transactions.open(arguments[0], options);
         TableLocks locks =
             new Concurrency(Options.parse(options, ConcurrencyOptions.ALL))
-                .ingestLocks(WarehouseMarker.read(storage), Duration.ofMinutes(2))) {
+                .ingestLocks(Timeline.open(storage), Duration.ofMinutes(2))) {
       TestWriter ingest = new TestWriter(storage, name);
       ingest.locks = locks;
       for (int count = 0; !"end".equals(orders.peek()); count++) {

@@ -105,7 +105,7 @@ final class CounterTable implements AutoCloseable {
   /** Stages and publishes one row as the sink would a checkpoint. An abort would end the run. */
   Clients.Client ingests(long key) throws IOException {
     Timeline timeline = Timeline.create(storage());
-    TableLocks locks = concurrency.ingestLocks(timeline.marker(), Duration.ofHours(1));
+    TableLocks locks = concurrency.ingestLocks(timeline, Duration.ofHours(1));
     opened.add(locks);
     Publisher publisher = new Publisher(timeline, concurrency.backoff());
     IngestCommitter committer = new IngestCommitter(publisher, locks, List.of());
@@ -131,6 +131,7 @@ final class CounterTable implements AutoCloseable {
               instant.id(),
               timeline.marker().id(),
               step,
+              null,
               null,
               List.of(new Operation.Append(table.id(), List.of(run)))));
       next.set(new WriterStep(step.id(), null, step.sequence() + 1, instant.id()));

@@ -1,11 +1,13 @@
 package dev.lockstep.committer;
 
+import dev.lockstep.committer.internal.read.Pinned;
 import dev.lockstep.committer.internal.read.StateSnapshot;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.storage.Storage;
 import java.io.Closeable;
 import java.io.IOException;
+import java.time.Duration;
 import java.time.Instant;
 
 /**
@@ -49,6 +51,19 @@ public final class Warehouse implements Closeable {
   /** The warehouse as it was at a time, by the clocks of those who committed. */
   public Snapshot asOf(Instant time) throws IOException {
     return at(timeline.commitAsOf(time.toEpochMilli()));
+  }
+
+  /** The tables as a tag keeps them, however long ago its commit has expired. */
+  public Snapshot tagged(String name) throws IOException {
+    return StateSnapshot.tagged(timeline.latest(), name);
+  }
+
+  /**
+   * Like {@link #at}, but keeps the cleaner from the commit's files for a time. Without a pin, a
+   * reader has until {@code retention.time} is up. Pinning writes to the warehouse.
+   */
+  public PinnedSnapshot pin(long commit, Duration time) throws IOException {
+    return new Pinned(timeline, commit, time);
   }
 
   @Override

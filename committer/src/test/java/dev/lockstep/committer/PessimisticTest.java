@@ -10,7 +10,7 @@ import dev.lockstep.committer.internal.concurrency.Concurrency;
 import dev.lockstep.committer.internal.concurrency.ConcurrencyOptions;
 import dev.lockstep.committer.internal.concurrency.TableLocks;
 import dev.lockstep.committer.internal.publish.Ingest;
-import dev.lockstep.committer.internal.timeline.WarehouseMarker;
+import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.testing.LakeTest;
 import dev.lockstep.committer.testing.Ledger;
 import dev.lockstep.committer.testing.TestWriter;
@@ -197,7 +197,7 @@ class PessimisticTest extends LakeTest {
             Options.parse(
                 options(url, "lock.on-timeout", onTimeout, "lock.wait-timeout", "1h"),
                 ConcurrencyOptions.ALL));
-    return keep(concurrency.ingestLocks(WarehouseMarker.read(storage()), Duration.ofSeconds(2)));
+    return keep(concurrency.ingestLocks(Timeline.open(storage()), Duration.ofSeconds(2)));
   }
 
   private Transactions open(String url, String... more) throws IOException {

@@ -12,7 +12,9 @@ import dev.lockstep.committer.internal.concurrency.TableLocks;
 import dev.lockstep.committer.internal.publish.Publisher;
 import dev.lockstep.committer.internal.publish.Restores;
 import dev.lockstep.committer.internal.read.History;
+import dev.lockstep.committer.internal.read.StateSnapshot;
 import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.committer.internal.timeline.Action;
 import dev.lockstep.committer.testing.LakeTest;
 import dev.lockstep.committer.testing.Lakes;
 import dev.lockstep.committer.testing.TestWriter;
@@ -126,7 +128,7 @@ class TransactionTest extends LakeTest {
         case "release" -> other.release(ORDERS).commit();
         default ->
             new Restores(new Publisher(Timeline.open(storage()), TestWriter.HASTY), TableLocks.NONE)
-                .restore(2, List.of(ORDERS.name()));
+                .restore(new StateSnapshot(Timeline.open(storage()).at(2)), List.of(ORDERS.name()));
       }
       assertConflict(transaction, Lakes.timeline(lake).size());
     }
@@ -168,6 +170,36 @@ class TransactionTest extends LakeTest {
     assertThatThrownBy(() -> transactions.run(TransactionPlan.byRow(), work))
         .isInstanceOf(ConflictException.class);
     assertThat(runs).hasValue(6);
+  }
+
+  @Test
+  void oneThatKeepsLosingIsLetThroughByARivalThatIsAlwaysAhead() throws Exception {
+    Transactions rival = Transactions.open(lake.toString(), Map.of());
+    List<Thread> rivals = new ArrayList<>();
+    Transactions.open(lake.toString(), Map.of("retry.max-attempts", "4", "retry.max-wait", "1min"))
+        .run(
+            TransactionPlan.byRow(),
+            transaction -> {
+              transaction.write(T, insert(1L, "slow"));
+              Thread fast =
+                  new Thread(
+                      new FutureTask<>(
+                          () ->
+                              rival.run(
+                                  TransactionPlan.byRow(),
+                                  other -> {
+                                    other.write(T, insert(1L, "fast"));
+                                    return null;
+                                  })));
+              rivals.add(fast);
+              fast.start();
+              await().until(() -> !fast.isAlive() || fast.getState() == Thread.State.TIMED_WAITING);
+              return null;
+            });
+    rivals.get(3).join();
+    assertThat(Lakes.completed(lake, Action.TRANSACTION)).hasSize(5);
+    assertThat(rows(ORDERS)).contains(values(1L, "fast"));
+    assertThat(lake.resolve("_lockstep/notices")).isEmptyDirectory();
   }
 
   @Test

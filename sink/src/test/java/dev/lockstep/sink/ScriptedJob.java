@@ -41,7 +41,7 @@ final class ScriptedJob implements AutoCloseable {
     JobID id = new JobID();
 
     Plan(Path lake, Path checkpoints) {
-      sink.warehouse("faulty:" + lake);
+      sink.warehouse("faulty:" + lake).option("compaction.mode", "external");
       flink.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofDays(36_500));
       flink.set(CheckpointingOptions.CHECKPOINTS_DIRECTORY, checkpoints.toUri().toString());
       flink.set(CheckpointingOptions.SAVEPOINT_DIRECTORY, checkpoints.toUri().toString());

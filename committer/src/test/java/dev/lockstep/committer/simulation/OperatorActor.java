@@ -6,6 +6,7 @@ import dev.lockstep.committer.internal.concurrency.TableLocks;
 import dev.lockstep.committer.internal.publish.Publisher;
 import dev.lockstep.committer.internal.publish.Restores;
 import dev.lockstep.committer.internal.publish.Rollbacks;
+import dev.lockstep.committer.internal.read.StateSnapshot;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.timeline.InstantLog;
 import dev.lockstep.committer.internal.timeline.OpenInstant;
@@ -58,7 +59,9 @@ final class OperatorActor extends Actor {
     model.restoring = commit;
     try {
       new Restores(publisher, TableLocks.NONE)
-          .restore(commit, List.of(TableName.parse(Model.PLAIN)));
+          .restore(
+              new StateSnapshot(publisher.timeline().at(commit)),
+              List.of(TableName.parse(Model.PLAIN)));
     } catch (LockstepException e) {
       world.requireExpired(commit, e);
     }

@@ -108,7 +108,8 @@ public final class TestWriter {
   public Ingest stage() throws IOException {
     WriterStep step = new WriterStep(id, name, ++sequence, last);
     last = RandomIds.nextTimed();
-    Ingest ingest = new Ingest(last, timeline.marker().id(), step, null, List.copyOf(operations));
+    Ingest ingest =
+        new Ingest(last, timeline.marker().id(), step, null, null, List.copyOf(operations));
     operations.clear();
     new InstantLog(storage)
         .record(

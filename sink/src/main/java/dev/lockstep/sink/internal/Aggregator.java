@@ -6,8 +6,10 @@ import dev.lockstep.committer.internal.publish.IngestDraft;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.committer.internal.timeline.Action;
+import dev.lockstep.committer.internal.timeline.Execution;
 import dev.lockstep.committer.internal.timeline.InstantLog;
 import dev.lockstep.committer.internal.timeline.OpenInstant;
+import dev.lockstep.committer.internal.timeline.Operation;
 import dev.lockstep.committer.internal.timeline.SourcePosition;
 import dev.lockstep.table.internal.parquet.DataFile;
 import dev.lockstep.table.internal.storage.RandomIds;
@@ -15,7 +17,9 @@ import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.IOException;
 import java.util.List;
 import java.util.SortedMap;
+import java.util.SortedSet;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
@@ -48,6 +52,7 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Ingest>
   private transient ListState<byte[]> state;
   private transient Lineage lineage;
   private transient SortedMap<Integer, TableChanges> tables;
+  private transient SortedSet<String> attempts;
   private transient @Nullable OpenInstant requested;
   private transient @Nullable SourcePosition source;
   private transient long lastCheckpoint;
@@ -68,6 +73,7 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Ingest>
                     "lineage", PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO));
     lastCheckpoint = context.getRestoredCheckpointId().orElse(0);
     tables = new TreeMap<>();
+    attempts = new TreeSet<>();
     Failures.guard(
         () -> {
           timeline = settings.openTimeline();
@@ -114,6 +120,8 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Ingest>
       changesOf(rows.lane()).add(rows);
     } else if (staged instanceof Staged.Control control) {
       changesOf(control.lane()).add(control);
+    } else if (staged instanceof Staged.Present present) {
+      attempts.add(present.attempt());
     } else {
       source = ((Staged.Position) staged).source();
     }
@@ -143,11 +151,19 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Ingest>
             lineage.warehouse(),
             lineage.nextStep(settings.writerName()),
             source,
+            new Execution(settings.writerId(), requested.base(), List.copyOf(attempts)),
             tables.values().stream().flatMap(table -> table.operations().stream()).toList());
+    List<Integer> emptied =
+        ingest.operations().stream()
+            .filter(Operation.Truncate.class::isInstance)
+            .map(Operation::table)
+            .toList();
     instants.record(
-        requested.inflight(
-            tables.values().stream().map(TableChanges::name).sorted().toList(),
-            ingest.files().stream().map(DataFile::path).toList()));
+        requested
+            .claiming(new OpenInstant.Claim(List.of(), emptied))
+            .inflight(
+                tables.values().stream().map(TableChanges::name).sorted().toList(),
+                ingest.files().stream().map(DataFile::path).toList()));
     rehearse(ingest);
     lineage = lineage.after(ingest);
     requested = null;

@@ -49,7 +49,7 @@ final class CheckpointCommitter implements Committer<Ingest> {
   private IngestCommitter committer() throws IOException {
     if (committer == null) {
       timeline = settings.openTimeline();
-      locks = settings.concurrency().ingestLocks(timeline.marker(), longestLockWait);
+      locks = settings.concurrency().ingestLocks(timeline, longestLockWait);
       committer =
           new IngestCommitter(
               new Publisher(timeline, settings.concurrency().backoff()), locks, settings.checks());

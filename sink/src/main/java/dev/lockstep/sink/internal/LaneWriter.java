@@ -1,5 +1,8 @@
 package dev.lockstep.sink.internal;
 
+import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.compaction.internal.Maintenance;
+import dev.lockstep.compaction.internal.MaintenanceOptions;
 import dev.lockstep.table.internal.run.Run;
 import dev.lockstep.table.internal.run.RunWriter;
 import dev.lockstep.table.internal.run.WriteBuffer;
@@ -13,10 +16,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
+import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Buffers the blocks of its buckets, and stages them as sorted runs. It never reads the timeline
- * and never waits for a commit. Files are the aggregator's from {@link #prepareCommit} on.
+ * Buffers the blocks of its buckets, and stages them as sorted runs. It reads no rows, and never
+ * waits for a commit or a compaction. Files are the aggregator's from {@link #prepareCommit} on.
  */
 final class LaneWriter implements CommittingSinkWriter<Parcel, Staged> {
   private record Sender(int router, int table) {}
@@ -29,11 +34,26 @@ final class LaneWriter implements CommittingSinkWriter<Parcel, Staged> {
   private final Map<Sender, Current> current = new HashMap<>();
   private final List<Staged> staged = new ArrayList<>();
 
-  LaneWriter(SinkSettings settings) throws IOException {
-    storage = settings.openStorage();
+  private final @Nullable Maintenance maintenance;
+
+  /** With {@code maintains}, a share of the job's tables is compacted beside it. */
+  LaneWriter(SinkSettings settings, WriterInitContext context, boolean maintains)
+      throws IOException {
+    Timeline timeline = settings.openTimeline();
+    storage = timeline.storage();
     runs =
         new RunWriter(
-            storage, settings.writerId(), settings.options().get(SinkOptions.TARGET_FILE_SIZE));
+            storage,
+            settings.writerId() + "-" + timeline.latest().head().number(),
+            settings.options().get(MaintenanceOptions.TARGET_FILE_SIZE));
+    maintenance =
+        maintains
+            ? MaintenanceTask.start(
+                settings.options(),
+                settings.writerId(),
+                context.getTaskInfo(),
+                context.metricGroup())
+            : null;
     buffer = new WriteBuffer<>(settings.options().get(SinkOptions.BUFFER_SIZE), runs, this::stage);
   }
 
@@ -54,6 +74,7 @@ final class LaneWriter implements CommittingSinkWriter<Parcel, Staged> {
 
   @Override
   public Collection<Staged> prepareCommit() {
+    staged.add(new Staged.Present(runs.attempt()));
     List<Staged> handed = List.copyOf(staged);
     staged.clear();
     runs.handOver();
@@ -62,7 +83,8 @@ final class LaneWriter implements CommittingSinkWriter<Parcel, Staged> {
 
   @Override
   public void close() throws IOException {
-    try (storage) {
+    try (storage;
+        maintenance) {
       runs.close();
     }
   }

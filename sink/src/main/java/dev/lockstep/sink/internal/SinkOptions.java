@@ -1,6 +1,7 @@
 package dev.lockstep.sink.internal;
 
 import dev.lockstep.committer.internal.concurrency.ConcurrencyOptions;
+import dev.lockstep.compaction.internal.MaintenanceOptions;
 import dev.lockstep.table.internal.config.Option;
 import java.util.List;
 import java.util.stream.Stream;
@@ -19,14 +20,12 @@ public final class SinkOptions {
   public static final Option<Long> BUFFER_SIZE =
       Option.bytes("write.buffer-size", 64 << 10).withDefault(128L << 20);
 
-  /** The size at which a run goes on in a new file. */
-  public static final Option<Long> TARGET_FILE_SIZE =
-      Option.bytes("write.target-file-size", 64 << 10).withDefault(128L << 20);
-
   public static final List<Option<?>> ALL =
-      Stream.concat(
-              Stream.<Option<?>>of(WAREHOUSE, ALLOW_REWIND, BUFFER_SIZE, TARGET_FILE_SIZE),
-              ConcurrencyOptions.ALL.stream())
+      Stream.of(
+              List.<Option<?>>of(WAREHOUSE, ALLOW_REWIND, BUFFER_SIZE),
+              ConcurrencyOptions.ALL,
+              MaintenanceOptions.ALL)
+          .flatMap(List::stream)
           .toList();
 
   private SinkOptions() {}

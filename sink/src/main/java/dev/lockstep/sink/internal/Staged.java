@@ -12,7 +12,8 @@ import java.util.List;
 @JsonSubTypes({
   @JsonSubTypes.Type(Staged.Rows.class),
   @JsonSubTypes.Type(Staged.Control.class),
-  @JsonSubTypes.Type(Staged.Position.class)
+  @JsonSubTypes.Type(Staged.Position.class),
+  @JsonSubTypes.Type(Staged.Present.class)
 })
 public sealed interface Staged {
   /** Runs of one lane, oldest first. */
@@ -22,4 +23,7 @@ public sealed interface Staged {
   record Control(Lane lane, Change.Kind kind) implements Staged {}
 
   record Position(SourcePosition source) implements Staged {}
+
+  /** Names the writer task's attempt, whose files must not be taken for orphans. */
+  record Present(String attempt) implements Staged {}
 }

@@ -1,6 +1,7 @@
 package dev.lockstep.sink.internal;
 
 import dev.lockstep.committer.internal.publish.Ingest;
+import dev.lockstep.compaction.internal.MaintenanceOptions;
 import dev.lockstep.sink.Change;
 import dev.lockstep.sink.internal.wire.JsonStateSerializer;
 import dev.lockstep.sink.internal.wire.ParcelSerializer;
@@ -34,6 +35,9 @@ public final class TwoPhaseSink
   /** Set as the job graph is built. A committer that waits holds up the next checkpoint. */
   private Duration longestLockWait = ChronoUnit.FOREVER.getDuration();
 
+  /** Set then too. A batch job has ended by the time that its files could be merged. */
+  private boolean batch;
+
   private TwoPhaseSink(SinkSettings settings) {
     this.settings = settings;
   }
@@ -60,7 +64,11 @@ public final class TwoPhaseSink
   @Override
   public SinkWriter<Parcel> createWriter(WriterInitContext context) throws IOException {
     try {
-      return new LaneWriter(settings);
+      return new LaneWriter(
+          settings,
+          context,
+          !batch
+              && settings.options().get(MaintenanceOptions.MODE) == MaintenanceOptions.Mode.ASYNC);
     } catch (LockstepException e) {
       throw Failures.permanent(e);
     }
@@ -71,7 +79,7 @@ public final class TwoPhaseSink
   public DataStream<CommittableMessage<Ingest>> addPreCommitTopology(
       DataStream<CommittableMessage<Staged>> staged) {
     StreamExecutionEnvironment job = staged.getExecutionEnvironment();
-    boolean batch = FlinkSettings.isBatch(job);
+    batch = FlinkSettings.isBatch(job);
     if (!batch) {
       FlinkSettings.requireSafeForStreaming(job);
       longestLockWait = Duration.ofMillis(job.getCheckpointConfig().getCheckpointTimeout() / 4);

@@ -1,6 +1,7 @@
 package dev.lockstep.committer.internal.concurrency;
 
 import dev.lockstep.committer.internal.publish.Backoff;
+import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.timeline.WarehouseMarker;
 import dev.lockstep.lock.internal.ZooKeeperLocks;
 import dev.lockstep.lock.internal.ZooKeeperSettings;
@@ -58,19 +59,22 @@ public final class Concurrency {
   }
 
   /** Locks whose wait fails when it runs out. */
-  public TableLocks locks(WarehouseMarker warehouse) {
+  public TableLocks locks(Timeline timeline) {
     return isPessimistic()
-        ? new ZooKeeperTableLocks(connect(warehouse), lockWait(), false)
+        ? new ZooKeeperTableLocks(connect(timeline.marker()), timeline, lockWait(), false)
         : TableLocks.NONE;
   }
 
   /** Locks for ingest, which follow {@code lock.on-timeout} and wait no longer than a limit. */
-  public TableLocks ingestLocks(WarehouseMarker warehouse, Duration limit) {
+  public TableLocks ingestLocks(Timeline timeline, Duration limit) {
     boolean proceeds =
         options.get(ConcurrencyOptions.ON_TIMEOUT) == ConcurrencyOptions.OnTimeout.PROCEED;
     return isPessimistic()
         ? new ZooKeeperTableLocks(
-            connect(warehouse), Collections.min(List.of(lockWait(), limit)), proceeds)
+            connect(timeline.marker()),
+            timeline,
+            Collections.min(List.of(lockWait(), limit)),
+            proceeds)
         : TableLocks.NONE;
   }
 

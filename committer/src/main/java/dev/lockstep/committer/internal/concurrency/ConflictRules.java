@@ -1,10 +1,18 @@
 package dev.lockstep.committer.internal.concurrency;
 
+import static java.util.stream.Collectors.toSet;
+
+import dev.lockstep.committer.internal.state.PlacedRun;
+import dev.lockstep.committer.internal.state.TableState;
+import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.committer.internal.timeline.Operation;
+import dev.lockstep.committer.internal.timeline.RunId;
 import dev.lockstep.table.internal.run.Run;
 import dev.lockstep.table.internal.scan.Footprint;
 import dev.lockstep.table.internal.storage.Storage;
 import java.io.IOException;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -14,12 +22,13 @@ import java.util.Optional;
  * landed meanwhile:  rows          truncate, release, restore   schema change
  * ingest             both stand    ours is later                stands if the schemas merge
  * transaction        if they meet  conflict                     conflict
+ * compaction         both stand    discarded if its runs went   both stand
  * restore            ours is later ours is later                ours is later
  * </pre>
  *
- * <p>Changes under a hold count only at its release. Where both stand, a key's winner has the
- * highest ordering field, and then the later commit. So ingest compares no rows, and only {@link
- * SchemaEvolution} can stop it.
+ * <p>A compaction that has landed upsets only another of the same runs. Changes under a hold count
+ * only at its release. Where both stand, a key's winner has the highest ordering field, and then
+ * the later commit. So ingest compares no rows, and only {@link SchemaEvolution} can stop it.
  */
 public final class ConflictRules {
   private ConflictRules() {}
@@ -45,5 +54,23 @@ public final class ConflictRules {
     return landed instanceof Operation.Define
         ? Optional.of("changed the schema")
         : Optional.empty();
+  }
+
+  /**
+   * Where a compaction's inputs are: under a writer's hold, or visible (the empty string). Nothing
+   * if any is gone, and the compaction with it.
+   */
+  public static Optional<String> placeOfInputs(WarehouseState state, int table, List<RunId> inputs)
+      throws IOException {
+    for (Map.Entry<String, TableState.Contents> part :
+        state.table(table).state().changeable().entrySet()) {
+      if (part.getValue().runs().load(state.storage()).stream()
+          .map(PlacedRun::id)
+          .collect(toSet())
+          .containsAll(inputs)) {
+        return Optional.of(part.getKey());
+      }
+    }
+    return Optional.empty();
   }
 }

@@ -3,8 +3,10 @@ package dev.lockstep.committer.internal.concurrency;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.committer.LockTimeoutException;
+import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.lock.internal.LockUnavailableException;
 import dev.lockstep.lock.internal.ZooKeeperLocks;
+import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.TableName;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -13,6 +15,10 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.TreeSet;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -20,10 +26,15 @@ import org.slf4j.LoggerFactory;
 final class ZooKeeperTableLocks implements TableLocks {
   private static final Logger LOG = LoggerFactory.getLogger(ZooKeeperTableLocks.class);
 
+  private static final long FOLLOW_MILLIS = 200;
+
   /** The process id and the host. */
   private static final String PROCESS = ManagementFactory.getRuntimeMXBean().getName();
 
   private final ZooKeeperLocks locks;
+  private final Timeline timeline;
+  private final ScheduledThreadPoolExecutor follower =
+      new ScheduledThreadPoolExecutor(1, new ExecutorThreadFactory("lockstep-lock-wait"));
   private final Duration wait;
   private final boolean proceeds;
 
@@ -31,7 +42,9 @@ final class ZooKeeperTableLocks implements TableLocks {
   private volatile boolean away;
 
   /** If it {@code proceeds}, a wait that runs out gives no locks instead of failing. */
-  ZooKeeperTableLocks(ZooKeeperLocks locks, Duration wait, boolean proceeds) {
+  ZooKeeperTableLocks(ZooKeeperLocks locks, Timeline timeline, Duration wait, boolean proceeds) {
+    this.timeline = timeline;
+    follower.setRemoveOnCancelPolicy(true);
     this.locks = locks;
     this.wait = wait;
     this.proceeds = proceeds;
@@ -46,6 +59,9 @@ final class ZooKeeperTableLocks implements TableLocks {
     long deadline = System.nanoTime() + wait.toNanos();
     List<ZooKeeperLocks.Held> held = new ArrayList<>();
     Held all = () -> held.forEach(ZooKeeperLocks.Held::close);
+    Future<?> following =
+        follower.scheduleWithFixedDelay(
+            this::follow, FOLLOW_MILLIS, FOLLOW_MILLIS, TimeUnit.MILLISECONDS);
     try {
       for (TableName table : new TreeSet<>(tables)) {
         Duration left =
@@ -66,11 +82,23 @@ final class ZooKeeperTableLocks implements TableLocks {
       }
       LOG.warn("{} Publishing without it, as lock.on-timeout says.", e.getMessage());
       return () -> {};
+    } finally {
+      following.cancel(false);
     }
   }
 
   @Override
   public void close() {
+    follower.shutdownNow();
     locks.close();
+  }
+
+  /** Reading the commits of those ahead only once the lock is ours would hold up all behind us. */
+  private void follow() {
+    try {
+      timeline.probe();
+    } catch (IOException | LockstepException e) {
+      LOG.debug("The timeline could not be followed during a wait.", e);
+    }
   }
 }

@@ -1,5 +1,6 @@
 package dev.lockstep.committer.internal.publish;
 
+import dev.lockstep.committer.internal.timeline.Execution;
 import dev.lockstep.committer.internal.timeline.Operation;
 import dev.lockstep.committer.internal.timeline.SourcePosition;
 import dev.lockstep.committer.internal.timeline.WriterStep;
@@ -19,6 +20,7 @@ public record Ingest(
     String warehouse,
     WriterStep writer,
     @Nullable SourcePosition source,
+    @Nullable Execution execution,
     List<Operation> operations) {
 
   public List<DataFile> files() {

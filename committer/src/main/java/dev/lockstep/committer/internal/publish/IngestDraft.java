@@ -63,7 +63,8 @@ public final class IngestDraft {
         ingest.instant(),
         draft.hidden && !draft.visible ? Action.LOAD : Action.INGEST,
         step.label(),
-        new Completion.Link(step, before.commit(), before.holds(), ingest.source()),
+        new Completion.Link(
+            step, before.commit(), before.holds(), ingest.source(), ingest.execution()),
         draft.operations,
         List.of(),
         null);

@@ -69,7 +69,6 @@ public final class Publisher {
 
   private final class Publication {
     private final Proposal proposal;
-    
 
     /** Our last create. Even a refusal may be a client's retry meeting its own success. */
     private @Nullable Try doubted;
@@ -85,7 +84,12 @@ public final class Publisher {
         // It may yet land, so nothing else may be offered for its number.
         return create(last);
       }
-      if (last != null && timeline.commits().find(last.commit.number()).filter(found -> found.id().equals(last.commit.id())).isPresent()) {
+      if (last != null
+          && timeline
+              .commits()
+              .find(last.commit.number())
+              .filter(found -> found.id().equals(last.commit.id()))
+              .isPresent()) {
         return confirm(last.result);
       }
       List<Completion> instants;

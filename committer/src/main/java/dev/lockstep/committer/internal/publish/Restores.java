@@ -25,8 +25,7 @@ public final class Restores {
   }
 
   /** Gives the tables the rows and schemas that they had, in one commit, and returns its number. */
-  public long restore(long commit, List<TableName> tables) throws IOException {
-    StateSnapshot then = new StateSnapshot(publisher.timeline().at(commit));
+  public long restore(StateSnapshot then, List<TableName> tables) throws IOException {
     List<Operation> operations = new ArrayList<>();
     for (TableName name : new TreeSet<>(tables)) {
       VisibleTable table = then.table(name);
@@ -41,7 +40,7 @@ public final class Restores {
           .publish(
               state -> {
                 // Files that only expired commits need may be gone by the time that ours lands.
-                state.requireRetained(commit);
+                then.requireKeptIn(state);
                 return List.of(restore);
               })
           .head()

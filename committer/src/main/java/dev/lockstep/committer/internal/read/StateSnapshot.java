@@ -11,24 +11,58 @@ import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
-/** What readers see of a state. */
-public record StateSnapshot(WarehouseState state) implements Snapshot {
-  @Override
-  public long commit() {
-    return state.head().number();
+/**
+ * What readers see of a state: its tables, or those that it keeps under a tag.
+ *
+ * @param commit the state's, or the one that was tagged
+ */
+public record StateSnapshot(WarehouseState state, @Nullable String tag, long commit, Instant time)
+    implements Snapshot {
+  public StateSnapshot(WarehouseState state) {
+    this(state, null, state.head().number(), Instant.ofEpochMilli(state.head().time()));
   }
 
-  @Override
-  public Instant time() {
-    return Instant.ofEpochMilli(state.head().time());
+  /** Each tag's snapshot, by its name. */
+  public static SortedMap<String, StateSnapshot> tags(WarehouseState state) throws IOException {
+    SortedMap<String, StateSnapshot> tags = new TreeMap<>();
+    for (TableEntry table : state.tables()) {
+      table
+          .state()
+          .tags()
+          .forEach(
+              (name, kept) ->
+                  tags.put(
+                      name,
+                      new StateSnapshot(
+                          state,
+                          name,
+                          kept.tag().commit(),
+                          Instant.ofEpochMilli(kept.tag().time()))));
+    }
+    return tags;
+  }
+
+  public static StateSnapshot tagged(WarehouseState state, String name) throws IOException {
+    Map<String, StateSnapshot> tags = tags(state);
+    return Optional.ofNullable(tags.get(name))
+        .orElseThrow(
+            () ->
+                new LockstepException(
+                    "There is no tag '%s'. %s"
+                        .formatted(name, Spelling.suggest(name, tags.keySet()))));
   }
 
   @Override
   public List<TableName> tables() throws IOException {
     List<TableName> names = new ArrayList<>();
     for (TableEntry table : state.tables()) {
-      if (table.state().visible() != null) {
+      if (contentsOf(table).isPresent()) {
         names.add(table.name());
       }
     }
@@ -38,18 +72,39 @@ public record StateSnapshot(WarehouseState state) implements Snapshot {
   @Override
   public VisibleTable table(TableName name) throws IOException {
     TableEntry table = state.table(name).orElse(null);
-    TableState.Contents visible = table == null ? null : table.state().visible();
-    if (table != null && visible != null) {
-      return new VisibleTable(state.storage(), table.layout(visible.schema()), visible.runs());
+    Optional<TableState.Contents> contents = table == null ? Optional.empty() : contentsOf(table);
+    if (table != null && contents.isPresent()) {
+      return new VisibleTable(
+          state.storage(),
+          table.layout(contents.get().schema()),
+          contents.get().runs(),
+          state.head().number());
     }
     throw new LockstepException(
         "There is no table %s at commit %d. %s"
             .formatted(
                 name,
-                commit(),
-                table != null
+                commit,
+                table != null && tag == null
                     ? "A writer has begun on it, and it appears once its first load is complete."
                     : Spelling.suggest(
                         name.toString(), tables().stream().map(TableName::toString).toList())));
+  }
+
+  /** Refuses a later state in which this snapshot's files need no longer be kept. */
+  public void requireKeptIn(WarehouseState later) throws IOException {
+    if (tag == null) {
+      later.requireRetained(commit);
+    } else if (tagged(later, tag).commit != commit) {
+      throw new LockstepException(
+          "The tag '%s' was dropped and made again meanwhile. Try again.".formatted(tag));
+    }
+  }
+
+  private Optional<TableState.Contents> contentsOf(TableEntry table) throws IOException {
+    TableState loaded = new Expiring(state.storage(), state.head().number()).read(table::state);
+    return tag == null
+        ? Optional.ofNullable(loaded.visible())
+        : Optional.ofNullable(loaded.tags().get(tag)).map(TableState.Kept::contents);
   }
 }

@@ -13,8 +13,9 @@ import dev.lockstep.table.internal.storage.Storage;
 import java.io.IOException;
 import java.util.List;
 
-/** A table as readers see it at one commit. */
-public record VisibleTable(Storage storage, TableLayout layout, RunList runList) implements Table {
+/** A table as readers see it in the state of one commit. */
+public record VisibleTable(Storage storage, TableLayout layout, RunList runList, long commit)
+    implements Table {
   @Override
   public TableDefinition definition() {
     return layout.schema().toDefinition(layout.name());
@@ -27,11 +28,15 @@ public record VisibleTable(Storage storage, TableLayout layout, RunList runList)
 
   /** Oldest first. */
   public List<PlacedRun> runs() throws IOException {
-    return runList.load(storage);
+    return new Expiring(storage, commit).read(() -> runList.load(storage));
   }
 
   private RowReader open(List<String> columns, List<Filter> filters) throws IOException {
-    return new TableReader(
-        storage, layout, runs().stream().map(PlacedRun::run).toList(), columns, filters);
+    List<PlacedRun> runs = runs();
+    return new Expiring(storage, commit)
+        .around(
+            new TableReader(
+                    storage, layout, runs.stream().map(PlacedRun::run).toList(), columns, filters)
+                .using(new MaskFiles(storage, layout).covering(commit, runs)));
   }
 }

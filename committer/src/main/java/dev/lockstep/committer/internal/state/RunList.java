@@ -2,17 +2,26 @@ package dev.lockstep.committer.internal.state;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.lockstep.committer.internal.timeline.RunId;
 import dev.lockstep.table.internal.storage.Storage;
 import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A table's runs, oldest first. Long stretches stay in manifests until somebody needs them. */
-public record RunList(List<Segment> segments) {
-  static final RunList EMPTY = new RunList(List.of());
+public record RunList(List<Segment> segments, List<Edit> edits) {
+  static final RunList EMPTY = new RunList(List.of(), List.of());
+
+  /** A merge since the last fold. It is applied on loading, so that a commit needs no manifest. */
+  record Edit(Set<RunId> inputs, List<PlacedRun> outputs) {}
 
   private static final int MOST_INLINE = 32;
 
@@ -58,7 +67,13 @@ public record RunList(List<Segment> segments) {
   }
 
   public List<PlacedRun> load(Storage storage) throws IOException {
-    return load(storage, segments);
+    return load(storage, edited(storage));
+  }
+
+  RunList replacing(List<RunId> inputs, List<PlacedRun> outputs) {
+    return new RunList(
+        segments,
+        Stream.concat(edits.stream(), Stream.of(new Edit(Set.copyOf(inputs), outputs))).toList());
   }
 
   List<String> manifests() {
@@ -66,11 +81,13 @@ public record RunList(List<Segment> segments) {
   }
 
   RunList plus(List<PlacedRun> later) {
-    return plus(new RunList(List.of(Segment.of(later))));
+    return plus(new RunList(List.of(Segment.of(later)), List.of()));
   }
 
   RunList plus(RunList later) {
-    return new RunList(Stream.concat(segments.stream(), later.segments.stream()).toList());
+    return new RunList(
+        Stream.concat(segments.stream(), later.segments.stream()).toList(),
+        Stream.concat(edits.stream(), later.edits.stream()).toList());
   }
 
   /**
@@ -78,6 +95,9 @@ public record RunList(List<Segment> segments) {
    * while they are not much longer, so there are few of them and a run is seldom rewritten.
    */
   RunList fold(Storage storage, ManifestWriter manifests) throws IOException {
+    if (!edits.isEmpty()) {
+      return new RunList(edited(storage), List.of()).fold(storage, manifests);
+    }
     int kept = 0;
     while (kept < segments.size() && segments.get(kept).manifest != null) {
       kept++;
@@ -91,8 +111,42 @@ public record RunList(List<Segment> segments) {
     }
     String path =
         manifests.write(new Manifest(load(storage, segments.subList(kept, segments.size()))));
-    return new RunList(segments.subList(0, kept))
-        .plus(new RunList(List.of(new Segment(moved, path, List.of()))));
+    return new RunList(
+        Stream.concat(segments.stream().limit(kept), Stream.of(new Segment(moved, path, List.of())))
+            .toList(),
+        List.of());
+  }
+
+  /** The segments with each edit's outputs where its first input was. Untouched ones stay as is. */
+  private List<Segment> edited(Storage storage) throws IOException {
+    Map<RunId, Edit> editOf = new HashMap<>();
+    edits.forEach(edit -> edit.inputs.forEach(input -> editOf.put(input, edit)));
+    Set<Edit> applied = Collections.newSetFromMap(new IdentityHashMap<>());
+    List<Segment> result = new ArrayList<>();
+    for (Segment segment : segments) {
+      List<PlacedRun> runs = segment.load(storage);
+      if (runs.stream().noneMatch(placed -> editOf.containsKey(placed.id()))) {
+        result.add(segment);
+      } else {
+        List<PlacedRun> left = new ArrayList<>();
+        runs.forEach(placed -> resolve(placed, editOf, applied, left));
+        if (!left.isEmpty()) {
+          result.add(Segment.of(left));
+        }
+      }
+    }
+    return result;
+  }
+
+  /** An output may itself have been merged since. */
+  private static void resolve(
+      PlacedRun placed, Map<RunId, Edit> editOf, Set<Edit> applied, List<PlacedRun> out) {
+    Edit edit = editOf.get(placed.id());
+    if (edit == null) {
+      out.add(placed);
+    } else if (applied.add(edit)) {
+      edit.outputs.forEach(output -> resolve(output, editOf, applied, out));
+    }
   }
 
   private static List<PlacedRun> load(Storage storage, List<Segment> segments) throws IOException {

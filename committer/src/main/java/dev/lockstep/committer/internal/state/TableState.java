@@ -3,6 +3,7 @@ package dev.lockstep.committer.internal.state;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.committer.internal.timeline.Operation;
+import dev.lockstep.table.internal.run.Run;
 import dev.lockstep.table.internal.schema.FieldCatalog;
 import dev.lockstep.table.internal.schema.Schema;
 import dev.lockstep.table.internal.storage.Storage;
@@ -10,6 +11,8 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -19,10 +22,17 @@ import org.jspecify.annotations.Nullable;
  *
  * @param visible what readers see; absent while the table is only reserved or loading
  * @param holds what each writer, by id, has gathered out of sight
+ * @param tags what each tag, by name, keeps
  */
 public record TableState(
-    FieldCatalog catalog, @Nullable Contents visible, Map<String, Hold> holds) {
-  static final TableState NONE = new TableState(FieldCatalog.EMPTY, null, Map.of());
+    FieldCatalog catalog,
+    @Nullable Contents visible,
+    Map<String, Hold> holds,
+    Map<String, Kept> tags) {
+  static final TableState NONE = new TableState(FieldCatalog.EMPTY, null, Map.of(), Map.of());
+
+  /** The table as it was at a tag's commit. */
+  public record Kept(Operation.Tag tag, Contents contents) {}
 
   /** Runs, and a schema under which all of them read right. */
   public record Contents(Schema schema, RunList runs) {}
@@ -36,30 +46,52 @@ public record TableState(
     return hold != null ? hold.contents : visible;
   }
 
-  /** What is visible, and what each hold has gathered. */
+  /** What each writer's hold has gathered and, under the empty string, what is visible. */
+  public SortedMap<String, Contents> changeable() {
+    SortedMap<String, Contents> parts = new TreeMap<>();
+    Stream.concat(Stream.of(""), holds.keySet().stream())
+        .forEach(writer -> parts.compute(writer, (key, absent) -> contentsFor(writer)));
+    return parts;
+  }
+
+  /** Everything that has files: what is visible, on hold or tagged. */
   public List<Contents> allContents() {
     return Stream.concat(
-            Stream.ofNullable(visible),
-            holds.values().stream().flatMap(hold -> Stream.ofNullable(hold.contents)))
+            changeable().values().stream(),
+            new TreeMap<>(tags).values().stream().map(Kept::contents))
         .toList();
   }
 
   /** Applies an operation that was found valid when it was committed. */
   public TableState after(Step step) {
     Operation operation = step.operation();
-    String writer = step.writer();
+    String writer = operation instanceof Operation.Merge merge ? merge.hold() : step.writer();
     Contents contents = contentsFor(writer);
     if (operation instanceof Operation.Reserve reserve) {
-      return new TableState(catalog.plus(reserve.fields()), visible, holds);
+      return new TableState(catalog.plus(reserve.fields()), visible, holds, tags);
     }
     if (operation instanceof Operation.Define define) {
       return with(
           writer, new Contents(define.schema(), contents == null ? RunList.EMPTY : contents.runs));
     }
-    if (operation instanceof Operation.Append append) {
+    if (operation instanceof Operation.Append) {
+      return with(
+          writer, new Contents(requireNonNull(contents).schema, contents.runs.plus(place(step))));
+    }
+    if (operation instanceof Operation.Merge merge) {
       return with(
           writer,
-          new Contents(requireNonNull(contents).schema, contents.runs.plus(place(append, step))));
+          new Contents(
+              requireNonNull(contents).schema,
+              contents.runs.replacing(merge.inputs(), place(step))));
+    }
+    if (operation instanceof Operation.Keep keep) {
+      return withTag(
+          keep.tag().name(),
+          new Kept(keep.tag(), new Contents(keep.schema(), RunList.EMPTY.plus(place(step)))));
+    }
+    if (operation instanceof Operation.Forget forget) {
+      return withTag(forget.tag(), null);
     }
     if (operation instanceof Operation.Truncate) {
       Contents empty = new Contents(requireNonNull(contents).schema, RunList.EMPTY);
@@ -83,39 +115,46 @@ public record TableState(
   }
 
   TableState fold(Storage storage, RunList.ManifestWriter manifests) throws IOException {
-    Map<String, Hold> folded = new HashMap<>();
-    for (Map.Entry<String, Hold> hold : holds.entrySet()) {
-      folded.put(
-          hold.getKey(),
-          new Hold(hold.getValue().replaces, fold(hold.getValue().contents, storage, manifests)));
+    TableState folded = this;
+    for (Map.Entry<String, Contents> part : changeable().entrySet()) {
+      folded = folded.with(part.getKey(), fold(part.getValue(), storage, manifests));
     }
-    return new TableState(catalog, fold(visible, storage, manifests), folded);
+    for (Kept kept : new TreeMap<>(tags).values()) {
+      folded =
+          folded.withTag(
+              kept.tag.name(), new Kept(kept.tag, fold(kept.contents, storage, manifests)));
+    }
+    return folded;
   }
 
-  private static @Nullable Contents fold(
-      @Nullable Contents contents, Storage storage, RunList.ManifestWriter manifests)
+  private static Contents fold(Contents contents, Storage storage, RunList.ManifestWriter manifests)
       throws IOException {
-    return contents == null
-        ? null
-        : new Contents(contents.schema, contents.runs.fold(storage, manifests));
+    return new Contents(contents.schema, contents.runs.fold(storage, manifests));
   }
 
-  private static List<PlacedRun> place(Operation.Append append, Step step) {
-    return IntStream.range(0, append.runs().size())
-        .mapToObj(i -> new PlacedRun(step.commit(), step.firstOrdinal() + i, append.runs().get(i)))
+  private static List<PlacedRun> place(Step step) {
+    List<Run> runs = step.operation().runs();
+    return IntStream.range(0, runs.size())
+        .mapToObj(i -> new PlacedRun(step.commit(), step.firstOrdinal() + i, runs.get(i)))
         .toList();
+  }
+
+  private TableState withTag(String name, @Nullable Kept kept) {
+    Map<String, Kept> changed = new HashMap<>(tags);
+    changed.compute(name, (key, old) -> kept);
+    return new TableState(catalog, visible, holds, changed);
   }
 
   private TableState with(String writer, Contents contents) {
     Hold hold = holds.get(writer);
     return hold != null
         ? withHold(writer, new Hold(hold.replaces, contents))
-        : new TableState(catalog, contents, holds);
+        : new TableState(catalog, contents, holds, tags);
   }
 
   private TableState withHold(String writer, @Nullable Hold hold) {
     Map<String, Hold> changed = new HashMap<>(holds);
     changed.compute(writer, (id, old) -> hold);
-    return new TableState(catalog, visible, changed);
+    return new TableState(catalog, visible, changed, tags);
   }
 }

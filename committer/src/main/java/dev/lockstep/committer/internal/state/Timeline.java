@@ -8,6 +8,7 @@ import dev.lockstep.table.internal.storage.Storage;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
@@ -93,6 +94,22 @@ public final class Timeline implements Closeable {
     }
   }
 
+  public long floor() throws IOException {
+    return floor.read();
+  }
+
+  /** The notices that lay beside the floor's when that was last read. */
+  public List<String> recentNotices() {
+    return floor.lastListed();
+  }
+
+  /**
+   * The state at a commit from the floor on, expired or not. It holds unless the floor has risen.
+   */
+  public WarehouseState replayed(long commit) throws IOException {
+    return replay(newestFold(commit), commit);
+  }
+
   /** The horizon check: whether a commit's file may have been deleted, and its number reused. */
   public boolean isBelowFloor(long commit) throws IOException {
     return commit < floor.read();
@@ -116,7 +133,7 @@ public final class Timeline implements Closeable {
       return latest;
     }
     try {
-      return replay(newestFold(commit), commit);
+      return replayed(commit);
     } finally {
       // If it expired meanwhile, that is the reason for any failure, and no success counts.
       latest().requireRetained(commit);

@@ -3,6 +3,7 @@ package dev.lockstep.committer.internal.state;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.lockstep.committer.internal.timeline.Action;
 import dev.lockstep.committer.internal.timeline.Commit;
 import dev.lockstep.committer.internal.timeline.CommitLog;
 import dev.lockstep.committer.internal.timeline.Completion;
@@ -28,8 +29,9 @@ public final class WarehouseState {
    * The commit that a state stands at. Commit 0 is the empty warehouse, and has its id.
    *
    * @param horizon the oldest commit that has not expired
+   * @param revivedAt the last restore or tag, which may refer to files that were removed before it
    */
-  public record Head(long number, String id, long time, long horizon) {}
+  public record Head(long number, String id, long time, long horizon, long revivedAt) {}
 
   private final CommitLog commits;
   private final Head head;
@@ -52,7 +54,7 @@ public final class WarehouseState {
 
   static WarehouseState empty(CommitLog commits, WarehouseMarker marker) {
     return new WarehouseState(
-        commits, new Head(0, marker.id(), 0, 0), 0, new TreeMap<>(), Map.of());
+        commits, new Head(0, marker.id(), 0, 0, 0), 0, new TreeMap<>(), Map.of());
   }
 
   public Storage storage() {
@@ -123,6 +125,10 @@ public final class WarehouseState {
     Map<String, WriterState> nextWriters = new HashMap<>(writers);
     int ordinal = 0;
     long horizon = head.horizon;
+    boolean revives =
+        commit.instants().stream()
+            .anyMatch(
+                instant -> instant.action() == Action.RESTORE || instant.action() == Action.TAG);
     for (Completion instant : commit.instants()) {
       String writer = instant.writer() == null ? "" : instant.writer().id();
       for (Operation operation : instant.operations()) {
@@ -135,21 +141,26 @@ public final class WarehouseState {
         }
         Step step = new Step(commit.number(), ordinal, writer, operation);
         nextTables.compute(operation.table(), (id, table) -> requireNonNull(table).after(step));
-        ordinal += operation instanceof Operation.Append append ? append.runs().size() : 0;
+        ordinal += operation.runs().size();
       }
       advanceWriters(nextWriters, instant, commit.number());
       horizon = requireNonNullElse(instant.horizon(), horizon);
     }
     return new WarehouseState(
         commits,
-        new Head(commit.number(), commit.id(), commit.time(), horizon),
+        new Head(
+            commit.number(),
+            commit.id(),
+            commit.time(),
+            horizon,
+            revives ? commit.number() : head.revivedAt),
         foldedAt,
         nextTables,
         nextWriters);
   }
 
   /** The commit of the fold that this state was built on. */
-  long foldedAt() {
+  public long foldedAt() {
     return foldedAt;
   }
 

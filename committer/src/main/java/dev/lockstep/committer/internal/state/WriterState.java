@@ -1,6 +1,9 @@
 package dev.lockstep.committer.internal.state;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.committer.internal.timeline.Completion;
+import dev.lockstep.committer.internal.timeline.Execution;
 import dev.lockstep.committer.internal.timeline.Operation;
 import dev.lockstep.committer.internal.timeline.SourcePosition;
 import dev.lockstep.committer.internal.timeline.WriterStep;
@@ -17,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  * @param fencedAt the commit in which another writer took its name
  * @param revoked the rolled back instants that its head has not yet passed by
  * @param holds the ids of the tables that it has on hold
- * @param source the last source position that it committed
+ * @param last how its head came about
+ * @param graphs the ids of its latest job graphs, which its files are named after
  */
 public record WriterState(
     @Nullable String name,
@@ -27,12 +31,27 @@ public record WriterState(
     @Nullable Long fencedAt,
     List<Revoked> revoked,
     List<Integer> holds,
-    @Nullable SourcePosition source) {
+    Origin last,
+    List<String> graphs) {
+  private static final int GRAPHS_REMEMBERED = 20;
+
+  static final WriterState NEW =
+      new WriterState(
+          null, 0, null, 0, null, List.of(), List.of(), new Origin(null, null), List.of());
+
   /** A rolled back instant, and its place in the chain. */
   public record Revoked(String instant, long sequence) {}
 
-  static final WriterState NEW =
-      new WriterState(null, 0, null, 0, null, List.of(), List.of(), null);
+  /** The last source position that a writer committed, and the tasks that staged its head. */
+  public record Origin(@Nullable SourcePosition source, @Nullable Execution execution) {}
+
+  public @Nullable SourcePosition source() {
+    return last.source;
+  }
+
+  public @Nullable Execution execution() {
+    return last.execution;
+  }
 
   public boolean hasRevoked(String instant) {
     return revoked.stream().anyMatch(undone -> undone.instant().equals(instant));
@@ -43,6 +62,7 @@ public record WriterState(
   }
 
   WriterState after(Completion ingest, WriterStep step, long landedIn) {
+    Execution execution = requireNonNull(ingest.link()).execution();
     return new WriterState(
         step.name(),
         step.sequence(),
@@ -51,11 +71,16 @@ public record WriterState(
         null,
         revoked.stream().filter(undone -> undone.sequence() > step.sequence()).toList(),
         Operation.holdsAfter(holds, ingest.operations()),
-        ingest.source() != null ? ingest.source() : source);
+        new Origin(ingest.source() != null ? ingest.source() : last.source, execution),
+        Stream.concat(Stream.ofNullable(execution).map(Execution::graph), graphs.stream())
+            .distinct()
+            .limit(GRAPHS_REMEMBERED)
+            .toList());
   }
 
   WriterState fenced(long byCommit) {
-    return new WriterState(name, sequence, head, commit, byCommit, List.of(), List.of(), source);
+    return new WriterState(
+        name, sequence, head, commit, byCommit, List.of(), List.of(), last, graphs);
   }
 
   WriterState revoking(String instant, long at) {
@@ -67,6 +92,7 @@ public record WriterState(
         fencedAt,
         Stream.concat(revoked.stream(), Stream.of(new Revoked(instant, at))).toList(),
         holds,
-        source);
+        last,
+        graphs);
   }
 }

@@ -13,6 +13,10 @@ public enum Action {
   TRANSACTION,
   /** Sets tables back to an earlier commit. */
   RESTORE,
+  /** Replaces runs by fewer that read the same. */
+  COMPACTION,
+  /** Makes or drops a tag. */
+  TAG,
   /** Moves the horizon. */
   CLEAN,
   /** Reserves ids and names so that files can be written with them, or defines a table. */

@@ -83,21 +83,21 @@ public final class CommitLog {
 
   /** The highest number that has a file, or 0. It lists them all, so it is for verifying only. */
   public long highestListed() throws IOException {
-    return numbersIn(storage, FOLDER).stream().max(Long::compare).orElse(0L);
+    return numbersIn(storage.list(FOLDER)).stream().max(Long::compare).orElse(0L);
   }
 
   /** Only once the {@link Floor} has been raised that far. */
   public void deleteBefore(long floor) throws IOException {
-    for (long number : numbersIn(storage, FOLDER)) {
+    for (long number : numbersIn(storage.list(FOLDER))) {
       if (number < floor) {
         storage.delete(path(number));
       }
     }
   }
 
-  /** The numbers that the files of a folder are named after, in order. */
-  static List<Long> numbersIn(Storage storage, String folder) throws IOException {
-    return storage.list(folder).stream()
+  /** The numbers that files are named after. */
+  static List<Long> numbersIn(List<String> names) {
+    return names.stream()
         .filter(NAME.asMatchPredicate())
         .map(name -> Long.parseLong(name.substring(0, name.indexOf('.'))))
         .toList();

@@ -33,7 +33,8 @@ public record Completion(
       WriterStep writer,
       long predecessorCommit,
       List<Integer> held,
-      @Nullable SourcePosition source) {}
+      @Nullable SourcePosition source,
+      @Nullable Execution execution) {}
 
   /** An instant that will never complete, and its place in its writer's chain if it has one. */
   public record RolledBack(String instant, @Nullable WriterStep writer) {}

@@ -11,12 +11,14 @@ import java.util.List;
  * or looked for a commit reads it afterwards, and trusts nothing below it.
  */
 public final class Floor {
-  private static final String FOLDER = "_lockstep/floors";
+  /** Other notices that every writer should see lie here too, and are listed along. */
+  public static final String FOLDER = "_lockstep/notices";
 
   /** A listing is not atomic, so a few older files stay for one that runs during a raise. */
   private static final int FILES_KEPT = 4;
 
   private final Storage storage;
+  private volatile List<String> listed = List.of();
 
   public Floor(Storage storage) {
     this.storage = storage;
@@ -24,6 +26,11 @@ public final class Floor {
 
   public long read() throws IOException {
     return numbers().stream().max(Long::compare).orElse(0L);
+  }
+
+  /** The names in its folder when it was last read, in order. */
+  public List<String> lastListed() {
+    return listed;
   }
 
   public void raiseTo(long commit) throws IOException {
@@ -35,7 +42,9 @@ public final class Floor {
   }
 
   private List<Long> numbers() throws IOException {
-    return CommitLog.numbersIn(storage, FOLDER);
+    List<String> names = storage.list(FOLDER);
+    listed = names;
+    return CommitLog.numbersIn(names);
   }
 
   private static String path(long commit) {

@@ -22,7 +22,11 @@ public record OpenInstant(
     long base,
     long time,
     List<TableName> tables,
-    List<String> files) {
+    List<String> files,
+    Claim claim) {
+
+  /** The runs that an instant will merge, and the tables that it will empty. Planners keep off. */
+  public record Claim(List<RunId> runs, List<Integer> emptiedTables) {}
 
   /** How far an instant has come, short of completing. */
   public enum Stage {
@@ -41,19 +45,43 @@ public record OpenInstant(
     return request(id, action, new Owner(writer.label(), writer, null), base);
   }
 
-  public static OpenInstant leased(
-      String id, Action action, String label, Duration lease, long base) {
-    return request(
-        id, action, new Owner(label, null, Host.current().millis() + lease.toMillis()), base);
+  /** One that no writer owns. It gets its lease when it is recorded. */
+  public static OpenInstant leased(String id, Action action, String label, long base) {
+    return request(id, action, new Owner(label, null, null), base);
   }
 
   private static OpenInstant request(String id, Action action, Owner owner, long base) {
     return new OpenInstant(
-        id, action, Stage.REQUESTED, owner, base, Host.current().millis(), List.of(), List.of());
+        id,
+        action,
+        Stage.REQUESTED,
+        owner,
+        base,
+        Host.current().millis(),
+        List.of(),
+        List.of(),
+        new Claim(List.of(), List.of()));
+  }
+
+  public OpenInstant claiming(Claim wanted) {
+    return new OpenInstant(id, action, stage, owner, base, time, tables, files, wanted);
+  }
+
+  public OpenInstant leasedFor(Duration lease) {
+    return new OpenInstant(
+        id,
+        action,
+        stage,
+        new Owner(owner.label, null, Host.current().millis() + lease.toMillis()),
+        base,
+        time,
+        tables,
+        files,
+        claim);
   }
 
   public OpenInstant inflight(List<TableName> changed, List<String> created) {
-    return new OpenInstant(id, action, Stage.INFLIGHT, owner, base, time, changed, created);
+    return new OpenInstant(id, action, Stage.INFLIGHT, owner, base, time, changed, created, claim);
   }
 
   public @Nullable WriterStep writer() {

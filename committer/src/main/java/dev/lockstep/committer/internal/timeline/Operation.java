@@ -10,7 +10,6 @@ import dev.lockstep.table.internal.schema.Schema;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Stream;
 
 /**
  * One change to one table. While an instant's writer holds the table, its define, append and
@@ -21,6 +20,9 @@ import java.util.stream.Stream;
   @JsonSubTypes.Type(value = Operation.Reserve.class, name = "reserve"),
   @JsonSubTypes.Type(value = Operation.Define.class, name = "define"),
   @JsonSubTypes.Type(value = Operation.Append.class, name = "append"),
+  @JsonSubTypes.Type(value = Operation.Merge.class, name = "merge"),
+  @JsonSubTypes.Type(value = Operation.Keep.class, name = "keep"),
+  @JsonSubTypes.Type(value = Operation.Forget.class, name = "forget"),
   @JsonSubTypes.Type(value = Operation.Truncate.class, name = "truncate"),
   @JsonSubTypes.Type(value = Operation.Hold.class, name = "hold"),
   @JsonSubTypes.Type(value = Operation.Release.class, name = "release"),
@@ -30,12 +32,15 @@ public sealed interface Operation {
   /** The table's id. */
   int table();
 
+  /** The runs that it adds. */
+  default List<Run> runs() {
+    return List.of();
+  }
+
   /** The data files that some operations add. */
   static List<DataFile> filesOf(List<Operation> operations) {
     return operations.stream()
-        .flatMap(
-            operation ->
-                operation instanceof Append append ? append.runs.stream() : Stream.<Run>empty())
+        .flatMap(operation -> operation.runs().stream())
         .flatMap(run -> run.files().stream())
         .toList();
   }
@@ -65,6 +70,21 @@ public sealed interface Operation {
 
   /** Adds runs, each later than all before it. */
   record Append(int table, List<Run> runs) implements Operation {}
+
+  /**
+   * Puts runs in the place of neighbouring runs that read the same.
+   *
+   * @param hold the writer under whose hold they are; empty if they are visible
+   */
+  record Merge(int table, String hold, List<RunId> inputs, List<Run> runs) implements Operation {}
+
+  /** A name for a commit, and that commit's time. */
+  record Tag(String name, long commit, long time) {}
+
+  /** Keeps what the table was at a tag's commit. */
+  record Keep(int table, Tag tag, Schema schema, List<Run> runs) implements Operation {}
+
+  record Forget(int table, String tag) implements Operation {}
 
   record Truncate(int table) implements Operation {}
 

@@ -1,17 +1,16 @@
 package dev.lockstep.committer.internal.transaction;
 
-import java.util.ArrayList;
-import dev.lockstep.committer.internal.timeline.Completion;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.HashSet;
-import java.io.IOException;
-import java.util.List;
 import dev.lockstep.committer.internal.publish.Publisher;
+import dev.lockstep.committer.internal.timeline.Completion;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Queue;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.Set;
-
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * Lets transactions share commits. While one thread publishes, others queue up, and each attempt
@@ -43,7 +42,9 @@ final class CommitQueue {
     }
   }
 
-  /** Adds all that wait to a batch. They validate against each other in turn, and fail one by one. */
+  /**
+   * Adds all that wait to a batch. They validate against each other in turn, and fail one by one.
+   */
   void publish(List<Candidate> batch) {
     // An interrupt that was meant for one transaction must not fail the others' too.
     boolean interrupted = Thread.interrupted();
@@ -76,7 +77,9 @@ final class CommitQueue {
     }
   }
 
-  /** Waits until the candidate is decided, or returns true if it is this thread's turn to publish. */
+  /**
+   * Waits until the candidate is decided, or returns true if it is this thread's turn to publish.
+   */
   private boolean takeTurn(Candidate candidate) {
     lock.lock();
     try {

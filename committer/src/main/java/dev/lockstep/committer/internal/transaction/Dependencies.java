@@ -40,6 +40,12 @@ final class Dependencies {
     return footprint;
   }
 
+  Turns.Sketch sketch() {
+    return tables.entrySet().stream()
+        .map(table -> new Turns.Sketch(1L << table.getKey(), table.getValue().footprint.sketch()))
+        .reduce(Turns.Sketch.NONE, Turns.Sketch::plus);
+  }
+
   /** Whether a commit that has yet to be checked has expired. */
   boolean hasExpiredIn(WarehouseState state) {
     return validThrough + 1 < state.head().horizon();

@@ -5,19 +5,23 @@ import dev.lockstep.committer.Table;
 import dev.lockstep.committer.Transaction;
 import dev.lockstep.committer.TransactionPlan;
 import dev.lockstep.committer.internal.concurrency.TableLocks;
+import dev.lockstep.committer.internal.publish.LeasedInstant;
 import dev.lockstep.committer.internal.read.ScannableTable;
 import dev.lockstep.committer.internal.read.StateSnapshot;
 import dev.lockstep.committer.internal.read.VisibleTable;
 import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.committer.internal.timeline.Action;
 import dev.lockstep.committer.internal.timeline.Completion;
+import dev.lockstep.committer.internal.timeline.OpenInstant;
 import dev.lockstep.committer.internal.timeline.Operation;
 import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.storage.MemoryStorage;
 import dev.lockstep.table.internal.storage.RandomIds;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
@@ -29,8 +33,9 @@ import org.apache.flink.util.function.ThrowingRunnable;
 public final class OpenTransaction implements Transaction {
   private final Transactor shared;
   private final TransactionPlan plan;
+  private final String since;
   private final String instant = RandomIds.nextTimed();
-  private final Staging staging;
+  private final LeasedInstant staging;
   private final Dependencies dependencies;
   private final SortedMap<TableName, TableDraft> tables = new TreeMap<>();
   private final List<TableLocks.Held> locks = new ArrayList<>();
@@ -38,7 +43,11 @@ public final class OpenTransaction implements Transaction {
   private WarehouseState snapshot;
   private boolean ended;
 
-  OpenTransaction(Transactor shared, TransactionPlan plan) throws IOException {
+  /**
+   * {@code since} is a timed id from when its work was first tried, which gives it its seniority.
+   */
+  OpenTransaction(Transactor shared, TransactionPlan plan, String since) throws IOException {
+    this.since = since;
     this.shared = shared;
     this.plan = plan;
     lock(plan.declaredTables());
@@ -48,7 +57,15 @@ public final class OpenTransaction implements Transaction {
       locks.forEach(TableLocks.Held::close);
       throw e;
     }
-    staging = new Staging(shared, instant, snapshot.head().number());
+    staging =
+        new LeasedInstant(
+            shared.storage,
+            OpenInstant.leased(
+                instant,
+                Action.TRANSACTION,
+                shared.label("a transaction"),
+                snapshot.head().number()),
+            shared.concurrency.lease());
     dependencies = new Dependencies(instant, snapshot.head().number());
   }
 
@@ -83,6 +100,10 @@ public final class OpenTransaction implements Transaction {
 
   @Override
   public long commit() throws IOException {
+    requireOpen();
+    if (!shared.concurrency.isPessimistic()) {
+      orRollBack(this::letOlderOnesGo);
+    }
     Optional<Candidate> candidate = prepare();
     if (candidate.isEmpty()) {
       return snapshot.head().number();
@@ -131,6 +152,17 @@ public final class OpenTransaction implements Transaction {
     }
   }
 
+  Turns.Sketch sketch() {
+    return dependencies.sketch();
+  }
+
+  private void letOlderOnesGo() throws IOException {
+    if (tables.values().stream()
+        .anyMatch(table -> table.bufferedBytes() > 0 || table.append().isPresent())) {
+      shared.turns.letOlderOnesGo(since, sketch());
+    }
+  }
+
   private TableDraft draft(String table) throws IOException {
     requireOpen();
     TableName name = TableName.parse(table);
@@ -162,7 +194,29 @@ public final class OpenTransaction implements Transaction {
   }
 
   private void stageWrites() throws IOException {
-    orRollBack(() -> staging.stage(tables.values()));
+    orRollBack(this::uploadBuffers);
+  }
+
+  /** The files are made in memory first, so that one call can list them all. */
+  private void uploadBuffers() throws IOException {
+    MemoryStorage memory = new MemoryStorage(null);
+    List<String> files = new ArrayList<>();
+    for (TableDraft table : tables.values()) {
+      table
+          .drainInto(memory, instant)
+          .forEach(run -> run.files().forEach(file -> files.add(file.path())));
+    }
+    if (!files.isEmpty()) {
+      staging.announce(
+          tables.entrySet().stream()
+              .filter(table -> table.getValue().append().isPresent())
+              .map(Map.Entry::getKey)
+              .toList(),
+          files);
+    }
+    for (String path : files) {
+      shared.storage.upload(path, memory.read(path));
+    }
   }
 
   private void orRollBack(ThrowingRunnable<IOException> step) throws IOException {

@@ -1,9 +1,6 @@
 package dev.lockstep.committer.internal.transaction;
 
-import java.util.ArrayList;
-
 import dev.lockstep.committer.ConflictException;
-import dev.lockstep.committer.Transaction;
 import dev.lockstep.committer.TransactionPlan;
 import dev.lockstep.committer.Transactions;
 import dev.lockstep.committer.internal.concurrency.Concurrency;
@@ -19,15 +16,22 @@ import dev.lockstep.table.internal.schema.Schema;
 import dev.lockstep.table.internal.schema.SchemaEvolution;
 import dev.lockstep.table.internal.schema.TableLayout;
 import dev.lockstep.table.internal.storage.CachingStorage;
+import dev.lockstep.table.internal.storage.RandomIds;
 import dev.lockstep.table.internal.storage.Storage;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What the transactions of one process share. Thread-safe. */
 public final class Transactor implements Closeable {
+  private static final int CONFLICTS_BEFORE_A_TURN = 3;
+
   final CachingStorage storage;
+  final Turns turns;
   final Timeline timeline;
   final Concurrency concurrency;
   final TableLocks locks;
@@ -40,7 +44,8 @@ public final class Transactor implements Closeable {
     timeline = Timeline.create(storage);
     publisher = new Publisher(timeline, concurrency.backoff());
     queue = new CommitQueue(publisher);
-    locks = concurrency.locks(timeline.marker());
+    turns = new Turns(timeline, concurrency.backoff());
+    locks = concurrency.locks(timeline);
   }
 
   public void define(TableDefinition definition) throws IOException {
@@ -61,22 +66,36 @@ public final class Transactor implements Closeable {
   }
 
   public OpenTransaction begin(TransactionPlan plan) throws IOException {
-    return new OpenTransaction(this, plan);
+    return new OpenTransaction(this, plan, RandomIds.nextTimed());
   }
 
   public <T extends @Nullable Object> T run(TransactionPlan plan, Transactions.Work<T> work)
       throws IOException {
-    for (int attempt = 1; ; attempt++) {
-      try (Transaction transaction = begin(plan)) {
-        T result = work.run(transaction);
-        transaction.commit();
-        return result;
-      } catch (ConflictException e) {
-        if (attempt >= concurrency.maxAttempts()) {
-          throw e;
+    String since = RandomIds.nextTimed();
+    Set<String> asked = new HashSet<>();
+    try {
+      for (int attempt = 1; ; attempt++) {
+        OpenTransaction transaction = new OpenTransaction(this, plan, since);
+        try (transaction) {
+          T result = work.run(transaction);
+          transaction.commit();
+          return result;
+        } catch (ConflictException e) {
+          if (attempt >= concurrency.maxAttempts()) {
+            throw e;
+          }
+        }
+        if (attempt < CONFLICTS_BEFORE_A_TURN) {
+          concurrency.backoff().pause(attempt);
+        } else {
+          asked.add(turns.ask(since, transaction.sketch()));
+          turns.letOlderOnesGo(since, transaction.sketch());
+          // Others may be waiting for us now, so this pause does not grow.
+          concurrency.backoff().pause(1);
         }
       }
-      concurrency.backoff().pause(attempt);
+    } finally {
+      asked.forEach(turns::withdraw);
     }
   }
 

@@ -14,7 +14,7 @@ final class AtOption {
   @CommandLine.Option(
       names = "--at",
       paramLabel = "COMMIT",
-      description = "Read as of a commit's number, or a time such as 2026-01-31T12:00:00Z.")
+      description = "Read as of a commit's number, a tag, or a time such as 2026-01-31T12:00:00Z.")
   @Nullable String at;
 
   StateSnapshot snapshot(Timeline timeline) throws IOException {
@@ -22,6 +22,9 @@ final class AtOption {
   }
 
   static StateSnapshot snapshot(Timeline timeline, String at) throws IOException {
+    if (at.matches("[A-Za-z].*")) {
+      return StateSnapshot.tagged(timeline.latest(), at);
+    }
     try {
       return new StateSnapshot(
           timeline.at(
@@ -30,7 +33,7 @@ final class AtOption {
                   : timeline.commitAsOf(OffsetDateTime.parse(at).toInstant().toEpochMilli())));
     } catch (NumberFormatException | DateTimeException | ArithmeticException e) {
       throw new LockstepException(
-          "--at must be a commit's number or a time such as 2026-01-31T12:00:00Z, not '%s'."
+          "--at must be a commit's number, a tag or a time such as 2026-01-31T12:00:00Z, not '%s'."
               .formatted(at),
           e);
     }

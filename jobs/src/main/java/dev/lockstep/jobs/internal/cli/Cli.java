@@ -23,6 +23,10 @@ import picocli.CommandLine.Command;
       FilesCommand.class,
       ScanCommand.class,
       VerifyCommand.class,
+      CompactCommand.class,
+      CleanCommand.class,
+      MaintainCommand.class,
+      TagCommand.class,
       RollbackCommand.class,
       RestoreCommand.class,
       LocksCommand.class

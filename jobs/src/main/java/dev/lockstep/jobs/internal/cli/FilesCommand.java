@@ -26,7 +26,7 @@ final class FilesCommand extends WarehouseCommand {
           rows.printRow(
               file.path(),
               placed.run().bucket().index(),
-              placed.commit() + "-" + placed.ordinal(),
+              placed.id().toString(),
               file.rows(),
               file.bytes(),
               file.tombstones());

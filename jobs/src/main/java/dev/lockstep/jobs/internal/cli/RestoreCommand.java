@@ -27,7 +27,7 @@ final class RestoreCommand extends WarehouseCommand {
       names = {"--to", "--at"},
       required = true,
       paramLabel = "COMMIT",
-      description = "A commit's number, or a time such as 2026-01-31T12:00:00Z.")
+      description = "A commit's number, a tag, or a time such as 2026-01-31T12:00:00Z.")
   String to;
 
   @Override
@@ -39,8 +39,8 @@ final class RestoreCommand extends WarehouseCommand {
       throw new LockstepException(
           "Commit %d has no tables to restore. Choose a later one.".formatted(then.commit()));
     }
-    try (TableLocks locks = concurrency().locks(timeline.marker())) {
-      long commit = new Restores(publisher(timeline), locks).restore(then.commit(), names);
+    try (TableLocks locks = concurrency().locks(timeline)) {
+      long commit = new Restores(publisher(timeline), locks).restore(then, names);
       out()
           .printf(
               Locale.ROOT,

@@ -20,11 +20,10 @@ abstract class WarehouseCommand extends BaseCommand {
   @Nullable String warehouse;
 
   @Override
-  public final Integer call() throws IOException {
+  public final Integer call() throws Exception {
     String location =
         Optional.ofNullable(warehouse)
-            .orElse(
-                Options.parse(options, SinkOptions.ALL).find(SinkOptions.WAREHOUSE).orElse(null));
+            .orElse(parsedOptions().find(SinkOptions.WAREHOUSE).orElse(null));
     if (location == null) {
       throw new CommandLine.ParameterException(spec.commandLine(), "Name the warehouse with -w.");
     }
@@ -34,10 +33,14 @@ abstract class WarehouseCommand extends BaseCommand {
     return 0;
   }
 
-  abstract void run(Timeline timeline) throws IOException;
+  abstract void run(Timeline timeline) throws Exception;
+
+  Options parsedOptions() {
+    return Options.parse(options, SinkOptions.ALL);
+  }
 
   Concurrency concurrency() {
-    return new Concurrency(Options.parse(options, SinkOptions.ALL));
+    return new Concurrency(parsedOptions());
   }
 
   /** Opens the warehouse for writing. */

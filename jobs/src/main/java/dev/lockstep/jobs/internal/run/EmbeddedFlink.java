@@ -56,11 +56,8 @@ final class EmbeddedFlink implements AutoCloseable {
   }
 
   /** Our defaults, under the user's settings. */
-  static Configuration configure(Map<String, String> settings, Path checkpoints) {
+  static Configuration configure(Map<String, String> settings) {
     Configuration flink = new Configuration();
-    flink.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofSeconds(2));
-    flink.set(CheckpointingOptions.CHECKPOINTING_TIMEOUT, Duration.ofHours(1));
-    flink.set(CheckpointingOptions.FS_SMALL_FILE_THRESHOLD, MemorySize.ofMebiBytes(1));
     flink.set(RestartStrategyOptions.RESTART_STRATEGY, "exponential-delay");
     flink.set(
         RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_MAX_BACKOFF,
@@ -77,6 +74,16 @@ final class EmbeddedFlink implements AutoCloseable {
     flink.set(WebOptions.SUBMIT_ENABLE, false);
     flink.set(WebOptions.CANCEL_ENABLE, false);
     settings.forEach(flink::setString);
+    return flink;
+  }
+
+  /** The same for a job that checkpoints into a folder. */
+  static Configuration configure(Map<String, String> settings, Path checkpoints) {
+    Configuration flink = new Configuration();
+    flink.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofSeconds(2));
+    flink.set(CheckpointingOptions.CHECKPOINTING_TIMEOUT, Duration.ofHours(1));
+    flink.set(CheckpointingOptions.FS_SMALL_FILE_THRESHOLD, MemorySize.ofMebiBytes(1));
+    flink.addAll(configure(settings));
     // Resuming rests on these, so they are not the user's to change.
     flink.set(CheckpointingOptions.CHECKPOINTS_DIRECTORY, uri(checkpoints));
     flink.set(CheckpointingOptions.CHECKPOINT_STORAGE, "filesystem");

@@ -31,6 +31,10 @@ public record Option<T>(
     this(key, expected, parser, fallback, false);
   }
 
+  public static <T> Option<T> of(String key, String expected, Function<String, T> parser) {
+    return new Option<>(key, expected, parser, null);
+  }
+
   /** Takes any value, so that no error ever prints one. */
   public static Option<String> secret(String key) {
     return new Option<>(key, "some text", value -> value, null);

@@ -34,6 +34,8 @@ public final class DataFileReader {
   private final BinaryRowWriter writer;
 
   private @Nullable LeafCursor marks;
+  private final String path;
+  private int rowNumber;
   private long leftInGroup;
   private boolean othersPending;
 
@@ -49,6 +51,7 @@ public final class DataFileReader {
     this.file = new FileBytes(storage, dataFile);
     this.footer = new Footer(file, dataFile);
     this.schema = schema;
+    this.path = dataFile.path();
     groups = footer.rowGroups().stream().filter(group -> mayMatch(group, filters)).iterator();
     int arity = schema.fields().size();
     IntPredicate decides = position -> schema.decidesWinner(schema.fields().get(position));
@@ -66,6 +69,24 @@ public final class DataFileReader {
 
   /** Moves to the next row, if there is one, and reads its key, ordering field and kind. */
   public boolean advance() throws IOException {
+    if (!step()) {
+      return false;
+    }
+    begin();
+    return true;
+  }
+
+  public String path() {
+    return path;
+  }
+
+  /** The current row's number in the file, from 0. */
+  public int position() {
+    return rowNumber;
+  }
+
+  /** Moves to the next row, if there is one, which must then be begun or skipped. */
+  public boolean step() throws IOException {
     try {
       if (leftInGroup == 0) {
         if (!groups.hasNext()) {
@@ -78,14 +99,37 @@ public final class DataFileReader {
         }
       }
       leftInGroup--;
+      rowNumber++;
       othersPending = true;
+      return true;
+    } catch (RuntimeException e) {
+      throw explain(e);
+    }
+  }
+
+  /** Passes over the row that was stepped to, without decoding it. */
+  public void skip() throws IOException {
+    try {
+      if (marks != null) {
+        marks.skip();
+      }
+      for (int position : deciding) {
+        fields[position].skip();
+      }
+    } catch (RuntimeException e) {
+      throw explain(e);
+    }
+  }
+
+  /** Reads the key, ordering field and kind of the row that was stepped to. */
+  public void begin() throws IOException {
+    try {
       writer.reset();
       if (marks != null) {
         writer.writeRowKind(marks.getBoolean() ? RowKind.DELETE : RowKind.INSERT);
         marks.skip();
       }
       read(deciding);
-      return true;
     } catch (RuntimeException e) {
       throw explain(e);
     }
@@ -131,6 +175,13 @@ public final class DataFileReader {
     marks =
         schema.isKeyed() ? openLeaf(group, ColumnShape.of(schema, FieldCatalog.TOMBSTONE)) : null;
     leftInGroup = group.getNum_rows();
+    rowNumber =
+        Math.toIntExact(
+                footer.rowGroups().stream()
+                    .takeWhile(earlier -> !earlier.equals(group))
+                    .mapToLong(RowGroup::getNum_rows)
+                    .sum())
+            - 1;
   }
 
   private LeafCursor openLeaf(RowGroup group, ColumnShape leaf) {

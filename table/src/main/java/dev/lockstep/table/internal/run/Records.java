@@ -1,6 +1,5 @@
 package dev.lockstep.table.internal.run;
 
-import dev.lockstep.table.internal.parquet.KeyRange;
 import dev.lockstep.table.internal.row.ByteSink;
 import java.util.Arrays;
 import java.util.List;
@@ -57,10 +56,6 @@ final class Records {
     // A row of at least eight bytes follows every key, so this never reads past the block.
     long word = ByteSink.longAt(block, RowBlock.keyOffset((int) address) + depth);
     return left >= Long.BYTES ? word : word & (-1L << (Byte.SIZE * (Long.BYTES - left)));
-  }
-
-  String keyBound(long address) {
-    return KeyRange.bound(block(address), RowBlock.keyOffset((int) address), keyLength(address));
   }
 
   private byte[] block(long address) {

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import org.apache.flink.table.data.binary.BinaryRowData;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns blocks into runs. It owns the files that it writes until {@link #handOver}, and {@link
@@ -22,6 +23,7 @@ import org.apache.flink.table.data.binary.BinaryRowData;
  */
 public final class RunWriter implements Closeable {
   private final Storage storage;
+  private final String attempt = RandomIds.next();
   private final String namePrefix;
   private final long targetFileBytes;
   private final List<String> owned = new ArrayList<>();
@@ -32,7 +34,7 @@ public final class RunWriter implements Closeable {
    */
   public RunWriter(Storage storage, String owner, long targetFileBytes) {
     this.storage = storage;
-    this.namePrefix = owner + "-" + RandomIds.next();
+    this.namePrefix = owner + "-" + attempt;
     this.targetFileBytes = targetFileBytes;
   }
 
@@ -43,26 +45,75 @@ public final class RunWriter implements Closeable {
     long[] addresses = records.addresses();
     int count = schema.isKeyed() ? keepWinners(schema, records, addresses) : addresses.length;
 
-    List<DataFile> files = new ArrayList<>();
     BinaryRowData row = new BinaryRowData(schema.fields().size());
-    int next = 0;
-    while (next < count) {
-      String path = table.folder() + "/data/" + namePrefix + "-" + filesStarted++ + ".parquet";
-      owned.add(path);
-      try (DataFileWriter file = new DataFileWriter(storage, path, schema)) {
-        long first = addresses[next];
-        do {
-          records.pointTo(addresses[next++], row);
-          file.write(row);
-        } while (next < count && file.estimatedBytes() < targetFileBytes);
-        files.add(
-            file.finish(
-                schema.isKeyed()
-                    ? new KeyRange(records.keyBound(first), records.keyBound(addresses[next - 1]))
-                    : null));
+    try (Roll roll = open(table)) {
+      for (int next = 0; next < count; next++) {
+        records.pointTo(addresses[next], row);
+        roll.add(row);
+      }
+      return new Run(blocks.get(0).bucket(), roll.finish());
+    }
+  }
+
+  public String attempt() {
+    return attempt;
+  }
+
+  /** Starts the files of a run whose rows come in order. */
+  public Roll open(TableLayout table) {
+    return new Roll(table);
+  }
+
+  /** Files that follow each other, each ended once it has reached the target size. */
+  public final class Roll implements Closeable {
+    private final TableLayout table;
+    private final KeyEncoder keys;
+    private final ByteSink key = new ByteSink();
+    private final List<DataFile> files = new ArrayList<>();
+    private @Nullable DataFileWriter file;
+    private String firstKey = "";
+
+    private Roll(TableLayout table) {
+      this.table = table;
+      this.keys = KeyEncoder.ofKey(table.schema());
+    }
+
+    public void add(BinaryRowData row) throws IOException {
+      keys.encode(row, key);
+      if (file == null) {
+        String path = table.folder() + "/data/" + namePrefix + "-" + filesStarted++ + ".parquet";
+        owned.add(path);
+        file = new DataFileWriter(storage, path, table.schema());
+        firstKey = bound();
+      }
+      file.write(row);
+      if (file.estimatedBytes() >= targetFileBytes) {
+        endFile();
       }
     }
-    return new Run(blocks.get(0).bucket(), List.copyOf(files));
+
+    public List<DataFile> finish() throws IOException {
+      endFile();
+      return List.copyOf(files);
+    }
+
+    @Override
+    public void close() throws IOException {
+      if (file != null) {
+        file.close();
+      }
+    }
+
+    private void endFile() throws IOException {
+      if (file != null) {
+        files.add(file.finish(table.schema().isKeyed() ? new KeyRange(firstKey, bound()) : null));
+        file = null;
+      }
+    }
+
+    private String bound() {
+      return KeyRange.bound(key.array(), 0, key.length());
+    }
   }
 
   /** From here on a checkpoint may hold the files written so far, so nothing here deletes them. */

@@ -83,6 +83,13 @@ public final class Footprint {
     }
   }
 
+  /** One bit for each key, by its hash; all bits if it depends on more than keys. */
+  public long sketch() {
+    return wholeTable || !predicates.isEmpty()
+        ? -1
+        : keys.stream().mapToLong(hex -> 1L << hex.hashCode()).reduce(0, (a, b) -> a | b);
+  }
+
   /** Whether a run has one of the keys, or a row that matches. It opens only files that might. */
   public boolean isTouchedBy(Storage storage, Run run) throws IOException {
     if (wholeTable) {

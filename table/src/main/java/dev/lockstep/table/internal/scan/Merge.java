@@ -3,14 +3,18 @@ package dev.lockstep.table.internal.scan;
 import dev.lockstep.table.internal.parquet.DataFileReader;
 import dev.lockstep.table.internal.row.ByteSink;
 import dev.lockstep.table.internal.row.KeyEncoder;
+import dev.lockstep.table.internal.run.Bucket;
+import dev.lockstep.table.internal.run.Run;
 import dev.lockstep.table.internal.schema.Schema;
+import dev.lockstep.table.internal.storage.Storage;
 import java.io.IOException;
 import java.util.List;
 import java.util.PriorityQueue;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Merges the runs of one bucket, and gives each key's winner in key order, tombstones too. */
-final class Merge {
+final class Merge implements Winners {
   private final KeyEncoder ordering;
   private final ByteSink best = new ByteSink();
   private final ByteSink rival = new ByteSink();
@@ -32,8 +36,28 @@ final class Merge {
     }
   }
 
-  /** The reader that stands on the next winner, with only its deciding fields read; or null. */
-  @Nullable DataFileReader next() throws IOException {
+  /** Of all rows of some runs, oldest first, that lie in one bucket. */
+  static Merge of(Storage storage, Schema schema, Bucket bucket, List<Run> runs)
+      throws IOException {
+    return of(
+        schema,
+        new Split(bucket, runs),
+        file -> new DataFileReader(storage, file, schema, List.of()));
+  }
+
+  static Merge of(Schema schema, Split split, RunCursor.Opener opener) throws IOException {
+    KeyEncoder keys = KeyEncoder.ofKey(schema);
+    return new Merge(
+        schema,
+        IntStream.range(0, split.runs().size())
+            .mapToObj(
+                place ->
+                    new RunCursor(split.runs().get(place), place, split.bucket(), keys, opener))
+            .toList());
+  }
+
+  @Override
+  public @Nullable DataFileReader next() throws IOException {
     if (winner != null && winner.advance()) {
       // A stretch of keys that only one run has needs no trip through the queue.
       if (waiting.isEmpty() || winner.key.compareWith(waiting.element().key) < 0) {

@@ -3,6 +3,7 @@ package dev.lockstep.table.internal.scan;
 import dev.lockstep.table.Filter;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.RowReader;
+import dev.lockstep.table.internal.parquet.DataFile;
 import dev.lockstep.table.internal.parquet.DataFileReader;
 import dev.lockstep.table.internal.row.ByteSink;
 import dev.lockstep.table.internal.row.KeyEncoder;
@@ -12,10 +13,14 @@ import dev.lockstep.table.internal.schema.Schema;
 import dev.lockstep.table.internal.schema.TableLayout;
 import dev.lockstep.table.internal.storage.Storage;
 import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.Collections;
+import java.util.Deque;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -24,6 +29,7 @@ import org.apache.flink.table.data.utils.ProjectedRowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /** Reads a table's live rows, one split after another. Memory grows with one bucket's runs. */
 public final class TableReader implements RowReader {
@@ -41,7 +47,9 @@ public final class TableReader implements RowReader {
   private final ByteSink key = new ByteSink();
   private @Nullable Consumer<ByteSink> keyListener;
   private Iterator<Split> splits;
-  private @Nullable Merge merge;
+  private final Deque<Winners.Opener> parts = new ArrayDeque<>();
+  private Masks masks = Masks.NONE;
+  private @Nullable Winners current;
 
   /**
    * Plans a scan. No file is opened before the first row is asked for.
@@ -90,6 +98,12 @@ public final class TableReader implements RowReader {
             .iterator();
   }
 
+  /** Reads the runs that masks cover file by file, with no merge. */
+  public TableReader using(Masks available) {
+    masks = available;
+    return this;
+  }
+
   /** Tells of the encoded key of each row that it returns. */
   public TableReader reportingKeysTo(Consumer<ByteSink> listener) {
     keyListener = listener;
@@ -104,13 +118,16 @@ public final class TableReader implements RowReader {
   @Override
   public @Nullable RowData next() throws IOException {
     while (true) {
-      DataFileReader winner = merge == null ? null : merge.next();
+      DataFileReader winner = current == null ? null : current.next();
       if (winner == null) {
-        merge = null;
-        if (!splits.hasNext()) {
+        current = null;
+        if (!parts.isEmpty()) {
+          current = parts.remove().open();
+        } else if (splits.hasNext()) {
+          divide(splits.next());
+        } else {
           return null;
         }
-        merge = open(splits.next());
       } else if (winner.row().getRowKind() != RowKind.DELETE) {
         winner.complete();
         RowData row = winner.row();
@@ -127,7 +144,8 @@ public final class TableReader implements RowReader {
 
   @Override
   public void close() {
-    merge = null;
+    current = null;
+    parts.clear();
     splits = Collections.emptyIterator();
   }
 
@@ -138,6 +156,37 @@ public final class TableReader implements RowReader {
       }
     }
     return true;
+  }
+
+  /** Queues each file that a mask covers, and then the merge of the rest. */
+  private void divide(Split split) throws IOException {
+    Map<String, RoaringBitmap> covered =
+        split.runs().size() > 1 && pruner.onlyKey().isEmpty() ? masks.of(split.bucket()) : Map.of();
+    Split later =
+        new Split(
+            split.bucket(),
+            split.runs().stream()
+                .filter(run -> !covered.containsKey(run.files().get(0).path()))
+                .toList());
+    Optional<List<byte[]>> laterKeys =
+        covered.isEmpty() ? Optional.empty() : MaskedFile.keysOf(storage, read, later);
+    if (laterKeys.isEmpty()) {
+      parts.add(() -> open(split));
+      return;
+    }
+    for (DataFile file : split.runs().stream().flatMap(run -> run.files().stream()).toList()) {
+      RoaringBitmap mask = covered.get(file.path());
+      if (mask != null && mask.getLongCardinality() < file.rows()) {
+        parts.add(
+            () ->
+                new MaskedFile(
+                    new DataFileReader(storage, file, read, conditions),
+                    mask,
+                    keys,
+                    laterKeys.get()));
+      }
+    }
+    parts.add(() -> open(later));
   }
 
   private Merge open(Split split) throws IOException {
@@ -155,10 +204,6 @@ public final class TableReader implements RowReader {
       }
       return new Merge(read, List.of());
     }
-    return new Merge(
-        read,
-        IntStream.range(0, runs.size())
-            .mapToObj(place -> new RunCursor(runs.get(place), place, split.bucket(), keys, opener))
-            .toList());
+    return Merge.of(read, split, opener);
   }
 }

@@ -58,6 +58,11 @@ public record Schema(
     return new Schema(others, key, partition, ordering, buckets);
   }
 
+  /** The same table with only the fields that decide winners. */
+  public Schema decidingFields() {
+    return withFields(fields.stream().filter(this::decidesWinner).toList());
+  }
+
   public Schema withBuckets(int count) {
     return new Schema(fields, key, partition, ordering, count);
   }

@@ -1,0 +1,190 @@
+package dev.lockstep.compaction.internal;
+
+import dev.lockstep.committer.internal.concurrency.Concurrency;
+import dev.lockstep.committer.internal.publish.Publisher;
+import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.compaction.internal.clean.Cleaner;
+import dev.lockstep.compaction.internal.merge.Compactor;
+import dev.lockstep.compaction.internal.merge.IoBudget;
+import dev.lockstep.compaction.internal.merge.Masker;
+import dev.lockstep.compaction.internal.plan.Decision;
+import dev.lockstep.compaction.internal.plan.IngestWatch;
+import dev.lockstep.compaction.internal.plan.Scheduler;
+import dev.lockstep.table.internal.config.Options;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.flink.util.function.ThrowingRunnable;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Compacts, masks and cleans on a thread of its own, with its own view of the timeline. Nothing
+ * waits for it, and a failure costs only the work that failed.
+ */
+public final class Maintenance implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Maintenance.class);
+  private static final Duration IDLE_PAUSE = Duration.ofMillis(500);
+  private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
+  private static final Duration ORPHAN_INTERVAL = Duration.ofHours(1);
+
+  /** What it has done so far, for metrics. */
+  public record Counts(
+      AtomicLong compactions, AtomicLong discarded, AtomicLong failures, AtomicLong bytesWritten) {}
+
+  /** Opens the warehouse, on the maintenance thread. */
+  public interface Opener {
+    Timeline open() throws IOException;
+  }
+
+  private final Counts counts =
+      new Counts(new AtomicLong(), new AtomicLong(), new AtomicLong(), new AtomicLong());
+  private final Thread thread;
+
+  /**
+   * Starts the thread.
+   *
+   * @param graph limits it to the tables that this job graph writes; null for all
+   */
+  public Maintenance(Opener opener, Options options, @Nullable String graph, int index, int count) {
+    thread =
+        new Thread(
+            () -> live(opener, options, graph, index, count), "lockstep-maintenance-" + index);
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  public Counts counts() {
+    return counts;
+  }
+
+  /** Breaks off what is under way, and waits a moment for it to clear up. */
+  @Override
+  public void close() {
+    thread.interrupt();
+    try {
+      thread.join(TimeUnit.SECONDS.toMillis(5));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void live(Opener opener, Options options, @Nullable String graph, int index, int count) {
+    try {
+      while (true) {
+        try (Timeline timeline = opener.open()) {
+          IngestWatch ingest = new IngestWatch(graph);
+          new Rounds(timeline, options, ingest, new Share(ingest::isWritten, index, count))
+              .repeat();
+        } catch (IOException | RuntimeException e) {
+          fail("Opening the warehouse", e);
+          Thread.sleep(LONGEST_PAUSE.toMillis());
+        }
+      }
+    } catch (InterruptedException e) {
+      LOG.debug("Maintenance has stopped.");
+    }
+  }
+
+  private void fail(String what, Exception failure) throws InterruptedException {
+    if (Thread.interrupted()) {
+      throw new InterruptedException();
+    }
+    counts.failures.incrementAndGet();
+    LOG.warn("{} failed, and will be tried again. Ingest is not affected.", what, failure);
+  }
+
+  private final class Rounds {
+    private final Timeline timeline;
+    private final Options options;
+    private final Share share;
+    private final Scheduler scheduler;
+    private final Compactor compactor;
+    private final Masker masker;
+    private final Cleaner cleaner;
+    private final Map<String, Long> lastDone = new HashMap<>();
+
+    Rounds(Timeline timeline, Options options, IngestWatch ingest, Share share) {
+      this.timeline = timeline;
+      this.options = options;
+      this.share = share;
+      Publisher publisher = new Publisher(timeline, new Concurrency(options).backoff());
+      IoBudget budget = new IoBudget(options.get(MaintenanceOptions.IO_BUDGET));
+      scheduler = new Scheduler(options, share, ingest);
+      compactor = new Compactor(publisher, options, budget);
+      masker = new Masker(share, budget);
+      cleaner = new Cleaner(publisher, options);
+    }
+
+    /** A failure in one kind of work does not keep the others from their turns. */
+    void repeat() throws InterruptedException {
+      Duration pause = IDLE_PAUSE;
+      while (true) {
+        long failures = counts.failures.get();
+        boolean busy = compactOnce();
+        ifDue(
+            "Masking",
+            options.get(MaintenanceOptions.MASK_INTERVAL),
+            () -> masker.round(timeline.latest()));
+        if (share.isFirst()) {
+          ifDue(
+              "Cleaning",
+              options.get(MaintenanceOptions.CLEAN_INTERVAL),
+              () -> cleaner.expire(false));
+          ifDue("Removing orphans", ORPHAN_INTERVAL, () -> cleaner.removeOrphans(false));
+        }
+        pause =
+            counts.failures.get() == failures || busy
+                ? IDLE_PAUSE
+                : Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
+        Thread.sleep(busy ? 0 : pause.toMillis());
+      }
+    }
+
+    /** Returns whether there was a merge to try. */
+    private boolean compactOnce() throws InterruptedException {
+      Optional<Decision> next = Optional.empty();
+      try {
+        next = scheduler.decide(timeline.latest()).stream().filter(Decision::isDue).findFirst();
+        if (next.isPresent()) {
+          // Until it has landed, so that a failure is backed off from too.
+          scheduler.backOff(next.get().job());
+          OptionalLong written = compactor.run(next.get());
+          written.ifPresent(counts.bytesWritten::addAndGet);
+          (written.isPresent() ? counts.compactions : counts.discarded).incrementAndGet();
+          if (written.isPresent()) {
+            scheduler.landed(next.get().job());
+          } else {
+            scheduler.backOff(next.get().job());
+          }
+        }
+      } catch (IOException | RuntimeException e) {
+        fail(
+            next.map(decision -> "Compacting " + decision.job()).orElse("Planning a compaction"),
+            e);
+      }
+      return next.isPresent();
+    }
+
+    private void ifDue(String what, Duration interval, ThrowingRunnable<IOException> work)
+        throws InterruptedException {
+      if (System.nanoTime() - lastDone.computeIfAbsent(what, unused -> System.nanoTime())
+          >= interval.toNanos()) {
+        try {
+          work.run();
+        } catch (IOException | RuntimeException e) {
+          fail(what, e);
+        }
+        lastDone.put(what, System.nanoTime());
+      }
+    }
+  }
+}

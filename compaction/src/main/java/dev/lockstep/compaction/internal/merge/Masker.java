@@ -1,0 +1,70 @@
+package dev.lockstep.compaction.internal.merge;
+
+import dev.lockstep.committer.internal.read.MaskFiles;
+import dev.lockstep.committer.internal.state.PlacedRun;
+import dev.lockstep.committer.internal.state.TableEntry;
+import dev.lockstep.committer.internal.state.TableState;
+import dev.lockstep.committer.internal.state.WarehouseState;
+import dev.lockstep.compaction.internal.Share;
+import dev.lockstep.table.internal.run.Bucket;
+import dev.lockstep.table.internal.scan.Masks;
+import dev.lockstep.table.internal.schema.TableLayout;
+import dev.lockstep.table.internal.storage.Storage;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Keeps masks up to date. A round reads the key columns of the buckets that changed, once. */
+public final class Masker {
+  private final Share share;
+  private final IoBudget budget;
+
+  /** Each table as it was when it was last masked. */
+  private final Map<Integer, TableEntry> masked = new HashMap<>();
+
+  public Masker(Share share, IoBudget budget) {
+    this.share = share;
+    this.budget = budget;
+  }
+
+  /** Masks the visible runs of a state, and returns how many buckets needed it. */
+  public int round(WarehouseState state) throws IOException {
+    int buckets = 0;
+    for (TableEntry table : state.tables()) {
+      if (share.tables().test(table.id()) && !table.equals(masked.get(table.id()))) {
+        TableState.Contents visible = table.state().visible();
+        if (visible != null && visible.schema().isKeyed()) {
+          buckets +=
+              mask(state, table.layout(visible.schema()), visible.runs().load(state.storage()));
+        }
+        masked.put(table.id(), table);
+      }
+    }
+    return buckets;
+  }
+
+  private int mask(WarehouseState state, TableLayout table, List<PlacedRun> runs)
+      throws IOException {
+    MaskFiles files = new MaskFiles(state.storage(), table);
+    Map<Bucket, List<PlacedRun>> buckets = new LinkedHashMap<>(MaskFiles.maskable(runs));
+    buckets.values().removeIf(pile -> pile.size() == 1 && pile.get(0).run().tombstones() == 0);
+    int made = 0;
+    for (Map.Entry<Bucket, List<PlacedRun>> bucket : buckets.entrySet()) {
+      if (share.has(table.id(), bucket.getKey()) && !files.has(bucket.getValue())) {
+        Storage storage = IoBudget.metered(state.storage(), budget::spend);
+        files.write(
+            state.head().number(),
+            bucket.getValue(),
+            Masks.compute(
+                storage, table.schema(), bucket.getValue().stream().map(PlacedRun::run).toList()));
+        made++;
+      }
+    }
+    if (share.isFirst()) {
+      files.keepOnly(buckets.keySet());
+    }
+    return made;
+  }
+}

@@ -1,0 +1,188 @@
+package dev.lockstep.compaction.internal.plan;
+
+import dev.lockstep.committer.internal.state.TableEntry;
+import dev.lockstep.committer.internal.state.TableState;
+import dev.lockstep.committer.internal.state.WarehouseState;
+import dev.lockstep.compaction.internal.MaintenanceOptions;
+import dev.lockstep.compaction.internal.Share;
+import dev.lockstep.table.internal.config.Options;
+import dev.lockstep.table.internal.run.Bucket;
+import dev.lockstep.table.internal.storage.Host;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Decides from the timeline which merges to run now, and which to leave for later. For one thread.
+ */
+public final class Scheduler {
+  private static final Duration FIRST_BACKOFF = Duration.ofSeconds(1);
+  private static final int MOST_DOUBLINGS = 8;
+
+  private record Place(int table, Bucket bucket) {}
+
+  private record Setback(int count, long until) {}
+
+  private final Options options;
+  private final Share share;
+  private final IngestWatch ingest;
+  private final MergePolicy policy;
+  private final Map<Place, Setback> setbacks = new HashMap<>();
+
+  /** Tables that needed nothing when they were last looked at, as they were then. */
+  private final Map<Integer, TableEntry> quiet = new HashMap<>();
+
+  public Scheduler(Options options, Share share, IngestWatch ingest) {
+    this.options = options;
+    this.share = share;
+    this.ingest = ingest;
+    this.policy = new MergePolicy(options);
+  }
+
+  /** A decision for each bucket that wants a merge, the first to run first. */
+  public List<Decision> decide(WarehouseState state) throws IOException {
+    ingest.follow(state);
+    List<Pile> wanting = new ArrayList<>();
+    for (TableEntry table : state.tables()) {
+      if (share.tables().test(table.id()) && !table.equals(quiet.get(table.id()))) {
+        int before = wanting.size();
+        piles(table, state).stream()
+            .filter(pile -> policy.choose(pile, Set.of(), Long.MAX_VALUE).isPresent())
+            .forEach(wanting::add);
+        quiet.compute(table.id(), (id, old) -> wanting.size() == before ? table : null);
+      }
+    }
+    Claims claims = wanting.isEmpty() ? Claims.NONE : Claims.read(state);
+    List<Decision> decisions = new ArrayList<>();
+    for (Pile pile : wanting) {
+      decisions.add(decide(pile, claims, state));
+    }
+    return ranked(decisions);
+  }
+
+  /** The same for a full compaction, which waits only for claims. */
+  public List<Decision> decideFully(WarehouseState state) throws IOException {
+    Claims claims = Claims.read(state);
+    long base = state.head().number();
+    List<Decision> decisions = new ArrayList<>();
+    for (TableEntry table : state.tables()) {
+      for (Pile pile : share.tables().test(table.id()) ? piles(table, state) : List.<Pile>of()) {
+        policy
+            .chooseFully(pile, claims.runs())
+            .map(choice -> new Decision(choice.job(), base, Decision.Verdict.RUN, choice.reason()))
+            .or(
+                () ->
+                    policy
+                        .chooseFully(pile, Set.of())
+                        .map(
+                            choice ->
+                                new Decision(
+                                    choice.job(),
+                                    base,
+                                    Decision.Verdict.WAIT,
+                                    claims.describe(pile))))
+            .ifPresent(decisions::add);
+      }
+    }
+    return ranked(decisions);
+  }
+
+  /** Leaves a bucket alone for a time, which doubles until a merge of it lands. */
+  public void backOff(Job job) {
+    Place place = new Place(job.table().id(), job.bucket());
+    int count = setbacks.getOrDefault(place, new Setback(0, 0)).count;
+    long bound = FIRST_BACKOFF.toMillis() << Math.min(count, MOST_DOUBLINGS);
+    setbacks.put(
+        place,
+        new Setback(
+            count + 1,
+            Host.current().millis() + bound + Math.floorMod(Host.current().random(), bound)));
+  }
+
+  public void landed(Job job) {
+    setbacks.remove(new Place(job.table().id(), job.bucket()));
+  }
+
+  private Decision decide(Pile pile, Claims claims, WarehouseState state) throws IOException {
+    long base = state.head().number();
+    MergePolicy.Choice choice = policy.choose(pile, claims.runs(), Long.MAX_VALUE).orElse(null);
+    if (choice == null) {
+      return new Decision(
+          policy.choose(pile, Set.of(), Long.MAX_VALUE).orElseThrow().job(),
+          base,
+          Decision.Verdict.WAIT,
+          claims.describe(pile));
+    }
+    long now = Host.current().millis();
+    Setback setback =
+        setbacks.getOrDefault(new Place(pile.table().id(), pile.bucket()), new Setback(0, 0));
+    // Even urgency yields to repeated failure, or one damaged file would take all the time there
+    // is.
+    boolean urgent = pile.runs().size() >= options.get(MaintenanceOptions.URGENT_RUNS);
+    if (setback.until > now && (!urgent || setback.count > 2)) {
+      return new Decision(
+          choice.job(), base, Decision.Verdict.WAIT, "its last merge was discarded or failed");
+    }
+    if (urgent) {
+      return new Decision(
+          choice.job(),
+          base,
+          Decision.Verdict.URGENT,
+          "the bucket has %d runs, which is dangerous".formatted(pile.runs().size()));
+    }
+    if (!pile.hidden() && claims.isAboutToLoseItsRows(state.table(pile.table().id()))) {
+      return new Decision(
+          choice.job(),
+          base,
+          Decision.Verdict.WAIT,
+          "the table is about to be truncated or replaced");
+    }
+    long large = options.get(MaintenanceOptions.LARGE_SIZE);
+    Optional<String> busy = choice.job().bytes() > large ? whyNoLargeMerge(now) : Optional.empty();
+    MergePolicy.Choice allowed =
+        busy.isEmpty() ? choice : policy.choose(pile, claims.runs(), large).orElse(null);
+    return allowed == null
+        ? new Decision(choice.job(), base, Decision.Verdict.WAIT, busy.orElseThrow())
+        : new Decision(allowed.job(), base, Decision.Verdict.RUN, allowed.reason());
+  }
+
+  private Optional<String> whyNoLargeMerge(long now) {
+    if (options
+        .find(MaintenanceOptions.WINDOW)
+        .filter(window -> !window.contains(Instant.ofEpochMilli(now)))
+        .isPresent()) {
+      return Optional.of("it is large, and this is outside compaction.window");
+    }
+    return ingest.isAtPeak(now)
+        ? Optional.of("it is large, and ingest is at a peak")
+        : Optional.empty();
+  }
+
+  private List<Pile> piles(TableEntry table, WarehouseState state) throws IOException {
+    List<Pile> piles = new ArrayList<>();
+    for (Map.Entry<String, TableState.Contents> part : table.state().changeable().entrySet()) {
+      TableState.Contents contents = part.getValue();
+      piles.addAll(
+          Pile.of(
+              table.layout(contents.schema()),
+              !part.getKey().isEmpty(),
+              contents.runs().load(state.storage())));
+    }
+    return piles.stream().filter(pile -> share.has(table.id(), pile.bucket())).toList();
+  }
+
+  private static List<Decision> ranked(List<Decision> decisions) {
+    return decisions.stream()
+        .sorted(
+            Comparator.comparing(Decision::verdict)
+                .thenComparingDouble(decision -> -decision.job().worth()))
+        .toList();
+  }
+}

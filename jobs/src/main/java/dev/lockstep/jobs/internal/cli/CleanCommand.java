@@ -1,0 +1,53 @@
+package dev.lockstep.jobs.internal.cli;
+
+import dev.lockstep.committer.internal.publish.Backoff;
+import dev.lockstep.committer.internal.publish.Publisher;
+import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.compaction.internal.clean.Cleaner;
+import dev.lockstep.compaction.internal.clean.Deletions;
+import java.io.IOException;
+import java.util.Locale;
+import java.util.stream.Stream;
+import picocli.CommandLine;
+
+@CommandLine.Command(
+    name = "clean",
+    description = "Expire old commits, and delete the files that nothing needs.")
+final class CleanCommand extends WarehouseCommand {
+  @CommandLine.Option(names = "--dry-run", description = "List what would go, and change nothing.")
+  boolean dryRun;
+
+  @Override
+  void run(Timeline timeline) throws IOException {
+    Cleaner cleaner =
+        new Cleaner(
+            dryRun ? new Publisher(timeline, Backoff.DEFAULT) : publisher(timeline),
+            parsedOptions());
+    Cleaner.Report report = cleaner.expire(dryRun);
+    Deletions orphans = cleaner.removeOrphans(dryRun);
+    report
+        .rolledBack()
+        .forEach(
+            instant ->
+                out()
+                    .printf(
+                        "%s instant %s.%n", dryRun ? "Would roll back" : "Rolled back", instant));
+    if (dryRun) {
+      Stream.concat(report.deleted().paths().stream(), orphans.paths().stream())
+          .forEach(path -> out().println("Would delete " + path));
+    }
+    out()
+        .printf(
+            Locale.ROOT,
+            "%s %,d expired files and %,d orphans, of %,d bytes. The oldest commit left %s %d%s.%n",
+            dryRun ? "Would delete" : "Deleted",
+            report.deleted().paths().size(),
+            orphans.paths().size(),
+            report.deleted().bytes() + orphans.bytes(),
+            dryRun ? "would be" : "is",
+            Math.max(1, report.horizon()),
+            report.kept() < report.horizon()
+                ? ", and a reader's pin keeps the files from commit %d on".formatted(report.kept())
+                : "");
+  }
+}
