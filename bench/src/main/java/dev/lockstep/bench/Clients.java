@@ -26,10 +26,7 @@ final class Clients {
    */
   record Tally(double perSecond, long aborts, long fewest, List<Long> millis) {
     long percentile(int percent) {
-      return millis.stream()
-          .sorted()
-          .toList()
-          .get((int) Math.ceil(millis.size() * percent / 100.0) - 1);
+      return Percentiles.of(millis.stream().mapToLong(Long::longValue).sorted().toArray(), percent);
     }
   }
 

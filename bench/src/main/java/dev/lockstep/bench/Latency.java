@@ -70,10 +70,10 @@ public final class Latency {
             interval,
             millis.length,
             millis.length / (double) measured.toSeconds(),
-            percentile(millis, 50),
-            percentile(millis, 90),
-            percentile(millis, 99),
-            percentile(millis, 100));
+            Percentiles.of(millis, 50),
+            Percentiles.of(millis, 90),
+            Percentiles.of(millis, 99),
+            Percentiles.of(millis, 100));
       }
     } finally {
       FileUtils.deleteDirectory(folder.toFile());
@@ -122,9 +122,5 @@ public final class Latency {
     while (readAt.containsKey(readThrough + 1)) {
       readThrough++;
     }
-  }
-
-  private static long percentile(long[] sorted, int percent) {
-    return sorted[(int) Math.ceil(sorted.length * percent / 100.0) - 1];
   }
 }

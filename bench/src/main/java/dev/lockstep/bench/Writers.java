@@ -15,7 +15,8 @@ import org.apache.flink.util.FileUtils;
  * Many writers on one table, in both modes. Each has its own timeline, caches and ZooKeeper
  * session, as a process would, and commits in a tight loop.
  *
- * <p>Argument: seconds for each cell (10).
+ * <p>Arguments: seconds for each cell (10); and, to run only some cells, a delay and a writer
+ * count.
  */
 public final class Writers {
   private record Cell(boolean ingest, int delayMillis, boolean hot, int writers) {}
@@ -35,6 +36,11 @@ public final class Writers {
           "| Kind | Storage | Keys | Writers | optimistic: commits/s, aborts, p50, p99, fewest |"
               + " pessimistic: the same |");
       for (Cell cell : cells()) {
+        if (arguments.length > 2
+            && (cell.delayMillis != Integer.parseInt(arguments[1])
+                || cell.writers != Integer.parseInt(arguments[2]))) {
+          continue;
+        }
         System.out.printf(
             "| %s | %s | %s | %d | %s | %s |%n",
             cell.ingest ? "ingest" : "transaction",

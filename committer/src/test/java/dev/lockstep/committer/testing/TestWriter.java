@@ -1,5 +1,7 @@
 package dev.lockstep.committer.testing;
 
+import static java.util.stream.Collectors.groupingBy;
+
 import dev.lockstep.committer.PreCommitCheck;
 import dev.lockstep.committer.internal.concurrency.TableLocks;
 import dev.lockstep.committer.internal.publish.Backoff;
@@ -26,7 +28,9 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.apache.flink.table.data.RowData;
 
 /** A writer without Flink. It stages ingests as the sink does, and commits them when told to. */
@@ -81,8 +85,11 @@ public final class TestWriter {
     packer.flush();
     RunWriter writer = new RunWriter(storage, id, Long.MAX_VALUE);
     List<Run> runs = new ArrayList<>();
-    for (RowBlock block : blocks) {
-      runs.add(writer.write(table, List.of(block)));
+    for (List<RowBlock> bucket :
+        blocks.stream()
+            .collect(groupingBy(RowBlock::bucket, LinkedHashMap::new, Collectors.toList()))
+            .values()) {
+      runs.add(writer.write(table, bucket));
     }
     return add(new Operation.Define(table.id(), table.schema()))
         .add(new Operation.Append(table.id(), runs));

@@ -3,6 +3,7 @@ package dev.lockstep.sink.internal;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.compaction.internal.Maintenance;
 import dev.lockstep.compaction.internal.MaintenanceOptions;
+import dev.lockstep.compaction.internal.merge.Foreground;
 import dev.lockstep.table.internal.run.Run;
 import dev.lockstep.table.internal.run.RunWriter;
 import dev.lockstep.table.internal.run.WriteBuffer;
@@ -18,12 +19,16 @@ import java.util.Map;
 import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Buffers the blocks of its buckets, and stages them as sorted runs. It reads no rows, and never
  * waits for a commit or a compaction. Files are the aggregator's from {@link #prepareCommit} on.
  */
 final class LaneWriter implements CommittingSinkWriter<Parcel, Staged> {
+  private static final Logger LOG = LoggerFactory.getLogger(LaneWriter.class);
+
   private record Sender(int router, int table) {}
 
   private record Current(byte[] encoded, Lane lane) {}
@@ -69,7 +74,7 @@ final class LaneWriter implements CommittingSinkWriter<Parcel, Staged> {
 
   @Override
   public void flush(boolean endOfInput) throws IOException {
-    buffer.flush(lane -> true);
+    Foreground.run(() -> buffer.flush(lane -> true));
   }
 
   @Override
@@ -82,10 +87,13 @@ final class LaneWriter implements CommittingSinkWriter<Parcel, Staged> {
   }
 
   @Override
-  public void close() throws IOException {
+  public void close() {
     try (storage;
         maintenance) {
       runs.close();
+    } catch (IOException e) {
+      // Flink takes a failure to close for a failure of the whole task manager.
+      LOG.warn("Files that were never handed over are left for the cleaner.", e);
     }
   }
 

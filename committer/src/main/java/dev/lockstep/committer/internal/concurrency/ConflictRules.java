@@ -9,6 +9,7 @@ import dev.lockstep.committer.internal.timeline.Operation;
 import dev.lockstep.committer.internal.timeline.RunId;
 import dev.lockstep.table.internal.run.Run;
 import dev.lockstep.table.internal.scan.Footprint;
+import dev.lockstep.table.internal.schema.SchemaEvolution;
 import dev.lockstep.table.internal.storage.Storage;
 import java.io.IOException;
 import java.util.List;

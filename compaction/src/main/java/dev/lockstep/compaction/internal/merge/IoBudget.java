@@ -7,11 +7,14 @@ import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.OutputStream;
+import java.util.concurrent.TimeUnit;
 
 /** Keeps one thread's reads and writes to a rate, by making it wait. */
 public final class IoBudget {
   /** Time that was not used is saved up to this much. */
   private static final long BURST_MILLIS = 1000;
+
+  private static final long MOST_PATIENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
   /** Told of each stretch of bytes before more are moved. */
   interface Meter {
@@ -20,6 +23,8 @@ public final class IoBudget {
 
   private final long bytesPerSecond;
   private double paidUntil;
+  private long patienceNanos = MOST_PATIENCE_NANOS;
+  private long resumedAt = System.nanoTime();
 
   public IoBudget(long bytesPerSecond) {
     this.bytesPerSecond = bytesPerSecond;
@@ -30,11 +35,21 @@ public final class IoBudget {
     paidUntil =
         Math.max(paidUntil, (double) (now - BURST_MILLIS)) + 1000.0 * bytes / bytesPerSecond;
     try {
+      giveWay();
       Host.current().sleep((long) (Math.max(0, paidUntil - now) * 1e6));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new InterruptedIOException("Interrupted while keeping to compaction.io-budget");
     }
+  }
+
+  /**
+   * Standing still is earned by working, so at least half the time is ours if writers never rest.
+   */
+  private void giveWay() throws InterruptedException {
+    patienceNanos = Math.min(MOST_PATIENCE_NANOS, patienceNanos + System.nanoTime() - resumedAt);
+    patienceNanos -= Foreground.giveWay(patienceNanos);
+    resumedAt = System.nanoTime();
   }
 
   /** Storage whose data files' bytes are told to a meter. */

@@ -1,4 +1,4 @@
-package dev.lockstep.committer.simulation;
+package dev.lockstep.compaction.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -47,7 +47,13 @@ class SimulationTest {
               "ingest stopped",
               "number reused",
               "outcome unknown",
-              "expired read");
+              "expired read",
+              "compaction",
+              "compaction discarded",
+              "masks",
+              "file cleaned",
+              "tag",
+              "pin held");
     }
   }
 

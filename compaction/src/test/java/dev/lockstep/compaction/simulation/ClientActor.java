@@ -1,4 +1,4 @@
-package dev.lockstep.committer.simulation;
+package dev.lockstep.compaction.simulation;
 
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -42,11 +42,11 @@ final class ClientActor extends Actor {
   @Override
   void step() throws IOException {
     Map<OpenTransaction, Candidate> staged = new LinkedHashMap<>();
-    for (int left = scheduler.random.nextInt(1, 4); left > 0; left--) {
+    for (int left = conductor.random.nextInt(1, 4); left > 0; left--) {
       long notBefore = model.head();
       OpenTransaction transaction =
           transactor.begin(
-              scheduler.chance(0.8) ? TransactionPlan.byRow() : TransactionPlan.byTable());
+              conductor.chance(0.8) ? TransactionPlan.byRow() : TransactionPlan.byTable());
       try {
         work(transaction);
         staged.put(transaction, transaction.prepare().orElseThrow());
@@ -63,9 +63,9 @@ final class ClientActor extends Actor {
   private void work(OpenTransaction transaction) throws IOException {
     Intent intent = new Intent();
     model.intents.put(transaction.instant(), intent);
-    String table = scheduler.pick(World.TABLES);
-    long key = scheduler.random.nextLong(World.KEYS);
-    if (!table.equals(Model.KEYLESS) && scheduler.chance(0.6)) {
+    String table = conductor.pick(World.TABLES);
+    long key = conductor.random.nextLong(World.KEYS);
+    if (!table.equals(Model.KEYLESS) && conductor.chance(0.6)) {
       Optional<List<Object>> found =
           transaction
               .get(table, key)
@@ -78,7 +78,7 @@ final class ClientActor extends Actor {
               transaction.table(table).scan().where(Filter.equalTo("version", key)).open());
       intent.reads.add(new Intent.Read(table, row -> row.get(2).equals(key), Set.copyOf(found)));
     }
-    Intent.Step write = world.randomWrite(scheduler.pick(World.TABLES));
+    Intent.Step write = world.randomWrite(conductor.pick(World.TABLES));
     intent.steps.add(write);
     transaction.write(write.table(), World.row(write));
   }

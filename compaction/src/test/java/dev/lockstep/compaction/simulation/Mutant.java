@@ -1,4 +1,4 @@
-package dev.lockstep.committer.simulation;
+package dev.lockstep.compaction.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -19,7 +19,8 @@ final class Mutant extends ClassLoader {
     super(Mutant.class.getClassLoader());
     classes = folder;
     String source =
-        Files.readString(Path.of("src/main/java/dev/lockstep/committer/internal", file));
+        Files.readString(
+            Path.of("../committer/src/main/java/dev/lockstep/committer/internal", file));
     assertThat(source).containsOnlyOnce(sound);
     Path changed =
         Files.writeString(
@@ -39,7 +40,7 @@ final class Mutant extends ClassLoader {
   @Override
   protected synchronized Class<?> loadClass(String name, boolean resolve)
       throws ClassNotFoundException {
-    if (!name.startsWith("dev.lockstep.committer.")) {
+    if (!name.matches("dev\\.lockstep\\.(committer|compaction)\\..*")) {
       return super.loadClass(name, resolve);
     }
     Class<?> loaded = findLoadedClass(name);

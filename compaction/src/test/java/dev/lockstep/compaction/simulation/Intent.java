@@ -1,4 +1,4 @@
-package dev.lockstep.committer.simulation;
+package dev.lockstep.compaction.simulation;
 
 import dev.lockstep.committer.testing.TestWriter;
 import java.util.ArrayList;

@@ -1,4 +1,4 @@
-package dev.lockstep.committer.simulation;
+package dev.lockstep.compaction.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -6,6 +6,7 @@ import dev.lockstep.committer.internal.concurrency.TableLocks;
 import dev.lockstep.committer.internal.publish.Publisher;
 import dev.lockstep.committer.internal.publish.Restores;
 import dev.lockstep.committer.internal.publish.Rollbacks;
+import dev.lockstep.committer.internal.publish.Tags;
 import dev.lockstep.committer.internal.read.StateSnapshot;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.timeline.InstantLog;
@@ -16,7 +17,7 @@ import dev.lockstep.table.TableName;
 import java.io.IOException;
 import java.util.List;
 
-/** Rolls back instants that may well be alive, and restores a table. */
+/** Rolls back instants that may well be alive, restores a table, and makes tags. */
 final class OperatorActor extends Actor {
   private Publisher publisher;
 
@@ -31,15 +32,15 @@ final class OperatorActor extends Actor {
 
   @Override
   void step() throws IOException {
-    scheduler.point(0.3);
+    conductor.point(0.3);
     // One job is left in peace, to show that nothing else ever stops it.
     List<OpenInstant> open =
         new InstantLog(world.storage)
             .list().stream().filter(instant -> !instant.owner().label().equals("steady")).toList();
-    if (!open.isEmpty() && scheduler.chance(0.8)) {
-      rollBack(scheduler.pick(open));
+    if (!open.isEmpty() && conductor.chance(0.8)) {
+      rollBack(conductor.pick(open));
     } else {
-      restore(scheduler.random.nextLong(Math.max(model.horizon, 6), model.head() + 1));
+      restoreOrTag(conductor.random.nextLong(Math.max(model.horizon, 6), model.head() + 1));
     }
   }
 
@@ -55,9 +56,14 @@ final class OperatorActor extends Actor {
     }
   }
 
-  private void restore(long commit) throws IOException {
+  private void restoreOrTag(long commit) throws IOException {
     model.restoring = commit;
     try {
+      if (conductor.chance(0.3)) {
+        new Tags(publisher)
+            .create("at" + commit, new StateSnapshot(publisher.timeline().at(commit)));
+        return;
+      }
       new Restores(publisher, TableLocks.NONE)
           .restore(
               new StateSnapshot(publisher.timeline().at(commit)),

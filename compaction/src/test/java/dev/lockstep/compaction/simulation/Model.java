@@ -1,4 +1,4 @@
-package dev.lockstep.committer.simulation;
+package dev.lockstep.compaction.simulation;
 
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
@@ -38,7 +38,7 @@ final class Model {
   private final Map<String, String> nameHolders = new HashMap<>();
   private final Map<String, List<Intent.Step>> holds = new HashMap<>();
   private final Map<String, Long> restoreTargets = new HashMap<>();
-  private final Set<String> committedFiles = new HashSet<>();
+  private final Map<String, Long> lastAddedIn = new HashMap<>();
   private String headId;
   long horizon;
 
@@ -84,7 +84,7 @@ final class Model {
           .doesNotContain(instant.instant());
       for (DataFile file : Operation.filesOf(instant.operations())) {
         assertThat(disk.size(file.path())).as("a committed file exists").isPresent();
-        committedFiles.add(file.path());
+        lastAddedIn.put(file.path(), commit.number());
       }
       apply(instant, tables);
     }
@@ -94,10 +94,11 @@ final class Model {
     history.add(tables);
   }
 
+  /** Which older files are still needed is for the readers to find out. */
   void deleting(String path) {
-    assertThat(committedFiles.contains(path))
-        .as("the committed file %s is deleted", path)
-        .isFalse();
+    assertThat(lastAddedIn.getOrDefault(path, -1L))
+        .as("the commit of the deleted file %s", path)
+        .isLessThan(horizon);
   }
 
   private void apply(Completion instant, Map<String, List<Intent.Step>> tables) {

@@ -1,4 +1,4 @@
-package dev.lockstep.committer.simulation;
+package dev.lockstep.compaction.simulation;
 
 import dev.lockstep.table.internal.storage.Host;
 import java.util.ArrayList;
@@ -13,7 +13,7 @@ import org.apache.flink.util.function.ThrowingRunnable;
  * Runs actors on threads of their own, but only ever one at a time, and changes between them only
  * where a seeded random says. It is also their clock and their source of ids.
  */
-final class Scheduler extends Host {
+final class Conductor extends Host {
   private static final class Actor {
     final Semaphore turn = new Semaphore(0);
     long pausedUntil;
@@ -26,7 +26,7 @@ final class Scheduler extends Host {
   private Actor running = new Actor();
   private long step;
 
-  Scheduler(long seed) {
+  Conductor(long seed) {
     random = new Random(new SplittableRandom(seed).nextLong());
   }
 

@@ -1,4 +1,4 @@
-package dev.lockstep.committer.simulation;
+package dev.lockstep.compaction.simulation;
 
 import static java.util.stream.Collectors.toMap;
 
@@ -22,7 +22,7 @@ final class World {
   private static final Map<String, TableDefinition> DEFINITIONS =
       TABLES.stream().collect(toMap(table -> table, World::define));
 
-  final Scheduler scheduler;
+  final Conductor conductor;
   final Model model = new Model();
   final UnreliableStorage faults;
   final Storage storage;
@@ -35,8 +35,8 @@ final class World {
   private long values;
 
   World(long seed) {
-    scheduler = new Scheduler(seed);
-    faults = new UnreliableStorage(scheduler, model);
+    conductor = new Conductor(seed);
+    faults = new UnreliableStorage(conductor, model);
     storage = faults.storage;
   }
 
@@ -45,11 +45,11 @@ final class World {
   }
 
   Intent.Step randomWrite(String table) {
-    boolean delete = !table.equals(Model.KEYLESS) && scheduler.chance(0.25);
+    boolean delete = !table.equals(Model.KEYLESS) && conductor.chance(0.25);
     return new Intent.Step(
         delete ? Intent.Kind.DELETE : Intent.Kind.UPSERT,
         table,
-        List.of(scheduler.random.nextLong(KEYS), ++values, scheduler.random.nextLong(5)));
+        List.of(conductor.random.nextLong(KEYS), ++values, conductor.random.nextLong(5)));
   }
 
   static RowData row(Intent.Step write) {

@@ -1,4 +1,4 @@
-package dev.lockstep.committer.simulation;
+package dev.lockstep.compaction.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -38,20 +38,20 @@ final class JobActor extends Actor {
 
   @Override
   void step() throws IOException {
-    if (clones && !world.savepoints.isEmpty() && scheduler.chance(0.4)) {
-      completed = scheduler.pick(world.savepoints);
+    if (clones && !world.savepoints.isEmpty() && conductor.chance(0.4)) {
+      completed = conductor.pick(world.savepoints);
       world.cloned.add(completed.writer.id());
       world.disturbed.add(completed.writer.name());
       start();
     }
     stage();
-    if (scheduler.chance(0.75)) {
+    if (conductor.chance(0.75)) {
       completed = new Checkpoint(writer.state(), List.copyOf(pending));
       if (name.equals("shaken")) {
         world.savepoints.add(completed);
       }
       // The notice of a completed checkpoint can be lost.
-      if (scheduler.chance(0.85)) {
+      if (conductor.chance(0.85)) {
         commitPending();
       }
     }
@@ -65,10 +65,10 @@ final class JobActor extends Actor {
   private void stage() throws IOException {
     Intent intent = new Intent();
     intent.after = writer.state();
-    if (scheduler.chance(0.2)) {
+    if (conductor.chance(0.2)) {
       control(
           intent,
-          scheduler.pick(
+          conductor.pick(
               List.of(
                   Intent.Kind.TRUNCATE,
                   Intent.Kind.HOLD_TO_JOIN,
@@ -76,8 +76,8 @@ final class JobActor extends Actor {
                   Intent.Kind.RELEASE,
                   Intent.Kind.RELEASE)));
     }
-    for (int left = scheduler.random.nextInt(1, 3); left > 0; left--) {
-      Intent.Step write = world.randomWrite(scheduler.pick(World.TABLES));
+    for (int left = conductor.random.nextInt(1, 3); left > 0; left--) {
+      Intent.Step write = world.randomWrite(conductor.pick(World.TABLES));
       intent.steps.add(write);
       writer.write(World.definition(write.table()), World.row(write));
     }

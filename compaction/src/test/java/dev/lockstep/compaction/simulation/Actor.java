@@ -1,16 +1,16 @@
-package dev.lockstep.committer.simulation;
+package dev.lockstep.compaction.simulation;
 
 import java.io.IOException;
 
 /** One process. It takes steps, and after a failure starts again with nothing in memory. */
 abstract class Actor {
   final World world;
-  final Scheduler scheduler;
+  final Conductor conductor;
   final Model model;
 
   Actor(World world) {
     this.world = world;
-    this.scheduler = world.scheduler;
+    this.conductor = world.conductor;
     this.model = world.model;
   }
 

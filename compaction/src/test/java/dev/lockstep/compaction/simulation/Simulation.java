@@ -1,4 +1,4 @@
-package dev.lockstep.committer.simulation;
+package dev.lockstep.compaction.simulation;
 
 import dev.lockstep.committer.internal.concurrency.Concurrency;
 import dev.lockstep.committer.internal.read.WarehouseVerifier;
@@ -24,7 +24,7 @@ public final class Simulation implements LongFunction<Map<String, Integer>> {
   public Map<String, Integer> apply(long seed) {
     Host real = Host.current();
     World world = new World(seed);
-    world.scheduler.enter();
+    world.conductor.enter();
     try {
       run(world);
       world.model.events.put("trace", Long.hashCode(world.faults.trace));
@@ -38,15 +38,15 @@ public final class Simulation implements LongFunction<Map<String, Integer>> {
   }
 
   private static void run(World world) throws IOException {
-    Scheduler scheduler = world.scheduler;
+    Conductor conductor = world.conductor;
     WarehouseMarker.create(
-        world.storage, new WarehouseMarker("simulated", scheduler.random.nextInt(1, 4)));
+        world.storage, new WarehouseMarker("simulated", conductor.random.nextInt(1, 4)));
     Transactor creator =
         new Transactor(world.storage, new Concurrency(Options.parse(Map.of(), List.of())));
     for (String table : World.TABLES) {
       creator.define(World.definition(table));
     }
-    world.faults.faultChance = scheduler.pick(List.of(0.0, 0.002, 0.01));
+    world.faults.faultChance = conductor.pick(List.of(0.0, 0.002, 0.01));
     List<Actor> actors =
         List.of(
             new JobActor(world, "steady", false),
@@ -56,9 +56,11 @@ public final class Simulation implements LongFunction<Map<String, Integer>> {
             new ClientActor(world),
             new CleanerActor(world),
             new CleanerActor(world),
+            new CompactorActor(world),
+            new CompactorActor(world),
             new OperatorActor(world),
             new ReaderActor(world));
-    scheduler.run(
+    conductor.run(
         actors.stream()
             .<ThrowingRunnable<Exception>>map(actor -> () -> actor.live(STEPS))
             .toList());

@@ -1,4 +1,4 @@
-package dev.lockstep.committer.simulation;
+package dev.lockstep.compaction.simulation;
 
 import dev.lockstep.committer.internal.timeline.Commit;
 import dev.lockstep.table.internal.storage.ForwardingStorage;
@@ -27,12 +27,12 @@ final class UnreliableStorage implements FaultyStorage.Hook {
   /** Sums up every call, so that two runs can be told to be the same. */
   long trace;
 
-  private final Scheduler scheduler;
+  private final Conductor conductor;
   private final Model model;
   private final List<BooleanSupplier> lateWrites = new ArrayList<>();
 
-  UnreliableStorage(Scheduler scheduler, Model model) {
-    this.scheduler = scheduler;
+  UnreliableStorage(Conductor conductor, Model model) {
+    this.conductor = conductor;
     this.model = model;
     storage = FaultyStorage.around(new Observed(), this);
   }
@@ -40,8 +40,8 @@ final class UnreliableStorage implements FaultyStorage.Hook {
   @Override
   public void before(FaultyStorage.Call call) throws IOException {
     trace = 31 * trace + (call.method() + call.path()).hashCode();
-    scheduler.point(call.publishesCommit() ? 0.08 : 0.002);
-    if (!lateWrites.isEmpty() && scheduler.chance(0.1)) {
+    conductor.point(call.publishesCommit() ? 0.08 : 0.002);
+    if (!lateWrites.isEmpty() && conductor.chance(0.1)) {
       landLateWrite();
     }
     mayFail();
@@ -49,7 +49,7 @@ final class UnreliableStorage implements FaultyStorage.Hook {
 
   @Override
   public void after(FaultyStorage.Call call) throws IOException {
-    scheduler.point(call.publishesCommit() ? 0.04 : 0.002);
+    conductor.point(call.publishesCommit() ? 0.04 : 0.002);
     mayFail();
   }
 
@@ -65,8 +65,8 @@ final class UnreliableStorage implements FaultyStorage.Hook {
   }
 
   private void mayFail() throws IOException {
-    if (scheduler.chance(faultChance)) {
-      if (scheduler.chance(0.2)) {
+    if (conductor.chance(faultChance)) {
+      if (conductor.chance(0.2)) {
         throw new Crash();
       }
       throw new IOException("injected");
@@ -94,12 +94,12 @@ final class UnreliableStorage implements FaultyStorage.Hook {
             }
             return created;
           };
-      if (scheduler.chance(10 * faultChance)) {
+      if (conductor.chance(10 * faultChance)) {
         lateWrites.add(create);
         throw new IOException("timed out");
       }
       // A client that retries by itself can meet its own first success.
-      return create.getAsBoolean() && !scheduler.chance(10 * faultChance);
+      return create.getAsBoolean() && !conductor.chance(10 * faultChance);
     }
 
     @Override
