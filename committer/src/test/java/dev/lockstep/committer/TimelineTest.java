@@ -1,7 +1,11 @@
 package dev.lockstep.committer;
 
+import dev.lockstep.committer.internal.publish.Expiry;
+import dev.lockstep.committer.internal.publish.Publisher;
+
 import static dev.lockstep.table.testing.PlainRows.delete;
 import static dev.lockstep.table.testing.PlainRows.insert;
+import static dev.lockstep.table.testing.PlainRows.values;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -164,5 +168,38 @@ class TimelineTest extends LakeTest {
     writer.write(ORDERS, insert(1L, "a")).commit();
     writer.write(ORDERS, insert(1L, "b")).commit();
     return lake.resolve("_lockstep/commits/00000000000000000002.json");
+  }
+
+  @Test
+  void aSnapshotOutlivesTheFoldThatItWasOpenedOn() throws IOException {
+    TestWriter writer = writer("w");
+    for (long key = 0; key < 60; key++) {
+      writer.write(ORDERS, insert(key, "v")).commit();
+    }
+    hook(
+        new FaultyStorage.Hook() {
+          @Override
+          public void before(FaultyStorage.Call call) throws IOException {
+            if (call.path().matches("_lockstep/folds/0+[1-9]\\d\\d.*")) {
+              throw new IOException("no new folds");
+            }
+          }
+        });
+    while (Timeline.open(new LocalStorage(lake)).latest().head().number() < 210) {
+      writer.write(ORDERS, insert(0L, "v")).commit();
+    }
+    hook(FaultyStorage.NONE);
+    try (Warehouse warehouse = Warehouse.open(lake.toString())) {
+      Snapshot onTheFirstFold = warehouse.latest();
+      for (int i = 0; i < 40; i++) {
+        writer.write(ORDERS, insert(0L, "later")).commit();
+      }
+      Timeline timeline = Timeline.open(storage());
+      new Expiry(new Publisher(timeline, TestWriter.HASTY)).expireBefore(210);
+      timeline.trim(210);
+
+      assertThat(timeline.floor()).isEqualTo(100);
+      assertThat(Lakes.rows(onTheFirstFold, "db.orders")).hasSize(60).contains(values(0L, "v"));
+    }
   }
 }

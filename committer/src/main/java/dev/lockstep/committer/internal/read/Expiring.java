@@ -1,22 +1,36 @@
 package dev.lockstep.committer.internal.read;
 
-import dev.lockstep.committer.internal.state.Timeline;
-import dev.lockstep.table.LockstepException;
-import dev.lockstep.table.RowReader;
-import dev.lockstep.table.internal.storage.Storage;
+import org.apache.flink.util.function.FunctionWithException;
 import java.io.IOException;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.util.function.SupplierWithException;
+import dev.lockstep.table.LockstepException;
 import org.jspecify.annotations.Nullable;
+import org.apache.flink.table.data.RowData;
+import dev.lockstep.table.RowReader;
+import org.apache.flink.table.types.logical.RowType;
+import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.committer.internal.state.WarehouseState;
 
-/** Tells a reader whose file is gone that its commit has expired, if that is why. */
-record Expiring(Storage storage, long commit) {
-  <T> T read(SupplierWithException<T, IOException> read) throws IOException {
-    try {
-      return read.get();
-    } catch (LockstepException e) {
-      throw explain(e);
+/** Reads from a state while the cleaner is at work. */
+record Expiring(WarehouseState state) {
+  /**
+   * Reads metadata that a state loads late. The fold under it may have been trimmed although its
+   * commit is kept; the same state is then built again, on a newer fold.
+   */
+  <T> T read(FunctionWithException<WarehouseState, T, IOException> read) throws IOException {
+    WarehouseState current = state;
+    while (true) {
+      try {
+        return read.apply(current);
+      } catch (LockstepException e) {
+        Timeline timeline = Timeline.open(state.storage());
+        if (!timeline.isOutdated(current)) {
+          throw explain(e);
+        }
+        current = timeline.kept(state.head().number());
+        if (!current.head().id().equals(state.head().id())) {
+          throw e;
+        }
+      }
     }
   }
 
@@ -43,8 +57,9 @@ record Expiring(Storage storage, long commit) {
     };
   }
 
-  private LockstepException explain(LockstepException failure) throws IOException {
-    Timeline.open(storage).latest().requireRetained(commit);
+  /** Tells a reader whose file is gone that its commit has expired, if that is why. */
+  LockstepException explain(LockstepException failure) throws IOException {
+    Timeline.open(state.storage()).latest().requireRetained(state.head().number());
     return failure;
   }
 }

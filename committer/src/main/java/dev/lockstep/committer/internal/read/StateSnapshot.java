@@ -1,5 +1,7 @@
 package dev.lockstep.committer.internal.read;
 
+import dev.lockstep.committer.internal.state.PlacedRun;
+
 import dev.lockstep.committer.Snapshot;
 import dev.lockstep.committer.internal.state.TableEntry;
 import dev.lockstep.committer.internal.state.TableState;
@@ -74,11 +76,7 @@ public record StateSnapshot(WarehouseState state, @Nullable String tag, long com
     TableEntry table = state.table(name).orElse(null);
     Optional<TableState.Contents> contents = table == null ? Optional.empty() : contentsOf(table);
     if (table != null && contents.isPresent()) {
-      return new VisibleTable(
-          state.storage(),
-          table.layout(contents.get().schema()),
-          contents.get().runs(),
-          state.head().number());
+      return new VisibleTable(this, table.layout(contents.get().schema()));
     }
     throw new LockstepException(
         "There is no table %s at commit %d. %s"
@@ -101,8 +99,18 @@ public record StateSnapshot(WarehouseState state, @Nullable String tag, long com
     }
   }
 
+  List<PlacedRun> runsOf(int table) throws IOException {
+    return new Expiring(state)
+        .read(
+            current ->
+                contentsIn(current.table(table).state()).orElseThrow().runs().load(state.storage()));
+  }
+
   private Optional<TableState.Contents> contentsOf(TableEntry table) throws IOException {
-    TableState loaded = new Expiring(state.storage(), state.head().number()).read(table::state);
+    return contentsIn(new Expiring(state).read(current -> current.table(table.id()).state()));
+  }
+
+  private Optional<TableState.Contents> contentsIn(TableState loaded) {
     return tag == null
         ? Optional.ofNullable(loaded.visible())
         : Optional.ofNullable(loaded.tags().get(tag)).map(TableState.Kept::contents);

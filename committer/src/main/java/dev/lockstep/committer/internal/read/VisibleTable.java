@@ -1,21 +1,20 @@
 package dev.lockstep.committer.internal.read;
 
-import dev.lockstep.committer.Scan;
-import dev.lockstep.committer.Table;
-import dev.lockstep.committer.internal.state.PlacedRun;
-import dev.lockstep.committer.internal.state.RunList;
 import dev.lockstep.table.Filter;
-import dev.lockstep.table.RowReader;
-import dev.lockstep.table.TableDefinition;
-import dev.lockstep.table.internal.scan.TableReader;
-import dev.lockstep.table.internal.schema.TableLayout;
-import dev.lockstep.table.internal.storage.Storage;
 import java.io.IOException;
 import java.util.List;
+import dev.lockstep.committer.internal.state.PlacedRun;
+import dev.lockstep.table.RowReader;
+import dev.lockstep.committer.Scan;
+import dev.lockstep.table.internal.storage.Storage;
+import dev.lockstep.committer.Table;
+import dev.lockstep.table.TableDefinition;
+import dev.lockstep.table.internal.schema.TableLayout;
+import dev.lockstep.table.internal.scan.TableReader;
+import dev.lockstep.committer.internal.state.WarehouseState;
 
-/** A table as readers see it in the state of one commit. */
-public record VisibleTable(Storage storage, TableLayout layout, RunList runList, long commit)
-    implements Table {
+/** A table as readers see it in one snapshot. */
+public record VisibleTable(StateSnapshot snapshot, TableLayout layout) implements Table {
   @Override
   public TableDefinition definition() {
     return layout.schema().toDefinition(layout.name());
@@ -23,20 +22,33 @@ public record VisibleTable(Storage storage, TableLayout layout, RunList runList,
 
   @Override
   public Scan scan() {
-    return new ScannableTable(definition(), this::open).scan();
+    return new ScannableTable(
+            definition(), (columns, filters) -> open(layout, runs(), columns, filters))
+        .scan();
+  }
+
+  public Storage storage() {
+    return snapshot.state().storage();
   }
 
   /** Oldest first. */
   public List<PlacedRun> runs() throws IOException {
-    return new Expiring(storage, commit).read(() -> runList.load(storage));
+    return snapshot.runsOf(layout.id());
   }
 
-  private RowReader open(List<String> columns, List<Filter> filters) throws IOException {
-    List<PlacedRun> runs = runs();
-    return new Expiring(storage, commit)
+  /**
+   * Scans some of its buckets.
+   *
+   * @param view its layout, or one with other names or wider types
+   * @param runs all runs of those buckets
+   */
+  public RowReader open(
+      TableLayout view, List<PlacedRun> runs, List<String> columns, List<Filter> filters) {
+    WarehouseState state = snapshot.state();
+    return new Expiring(state)
         .around(
             new TableReader(
-                    storage, layout, runs.stream().map(PlacedRun::run).toList(), columns, filters)
-                .using(new MaskFiles(storage, layout).covering(commit, runs)));
+                    storage(), view, runs.stream().map(PlacedRun::run).toList(), columns, filters)
+                .using(new MaskFiles(storage(), layout).covering(state.head().number(), runs)));
   }
 }

@@ -110,6 +110,26 @@ public final class Timeline implements Closeable {
     return replay(newestFold(commit), commit);
   }
 
+  /** The state at a commit that has been made and not yet trimmed, expired or not. */
+  public WarehouseState kept(long commit) throws IOException {
+    while (true) {
+      long lowest = floor.read();
+      if (commit < lowest) {
+        latest().requireRetained(commit);
+      }
+      try {
+        WarehouseState state = replayed(commit);
+        if (floor.read() == lowest) {
+          return state;
+        }
+      } catch (LockstepException e) {
+        if (floor.read() == lowest) {
+          throw e;
+        }
+      }
+    }
+  }
+
   /** The horizon check: whether a commit's file may have been deleted, and its number reused. */
   public boolean isBelowFloor(long commit) throws IOException {
     return commit < floor.read();
@@ -133,8 +153,7 @@ public final class Timeline implements Closeable {
       return latest;
     }
     try {
-      return replayed(commit);
-    } finally {
+      return kept(commit); } finally {
       // If it expired meanwhile, that is the reason for any failure, and no success counts.
       latest().requireRetained(commit);
     }
