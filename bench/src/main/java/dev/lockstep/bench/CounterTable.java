@@ -133,7 +133,8 @@ final class CounterTable implements AutoCloseable {
               step,
               null,
               null,
-              List.of(new Operation.Append(table.id(), List.of(run)))));
+              List.of(new Operation.Append(table.id(), List.of(run))),
+              List.of()));
       next.set(new WriterStep(step.id(), null, step.sequence() + 1, instant.id()));
       return 0;
     };

@@ -1,8 +1,5 @@
 package dev.lockstep.committer;
 
-import dev.lockstep.committer.internal.publish.Expiry;
-import dev.lockstep.committer.internal.publish.Publisher;
-
 import static dev.lockstep.table.testing.PlainRows.delete;
 import static dev.lockstep.table.testing.PlainRows.insert;
 import static dev.lockstep.table.testing.PlainRows.values;
@@ -10,7 +7,9 @@ import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.committer.internal.publish.Expiry;
 import dev.lockstep.committer.internal.publish.Ingest;
+import dev.lockstep.committer.internal.publish.Publisher;
 import dev.lockstep.committer.internal.read.History;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.testing.LakeTest;

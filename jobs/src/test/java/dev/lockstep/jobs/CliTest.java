@@ -79,7 +79,8 @@ class CliTest extends LakeTest {
     assertThat(scan("--at", "2", "--format", "csv").lines()).containsExactly("id,value", "1,first");
     assertThat(scan("--at", "2999-01-01T00:00:00+01:00").lines()).hasSize(4);
     assertThat(scan("--at", "9").refusal()).contains("Choose one up to 3");
-    assertThat(scan("--at", "1 day ago").refusal()).contains("--at must be");
+    assertThat(scan("--at", "1 day ago").refusal())
+        .contains("its number, a tag or a time", "1 day ago");
   }
 
   @Test

@@ -116,7 +116,8 @@ public final class TestWriter {
     WriterStep step = new WriterStep(id, name, ++sequence, last);
     last = RandomIds.nextTimed();
     Ingest ingest =
-        new Ingest(last, timeline.marker().id(), step, null, null, List.copyOf(operations));
+        new Ingest(
+            last, timeline.marker().id(), step, null, null, List.copyOf(operations), List.of());
     operations.clear();
     new InstantLog(storage)
         .record(

@@ -29,7 +29,8 @@ import java.util.Optional;
  *
  * <p>A compaction that has landed upsets only another of the same runs. Changes under a hold count
  * only at its release. Where both stand, a key's winner has the highest ordering field, and then
- * the later commit. So ingest compares no rows, and only {@link SchemaEvolution} can stop it.
+ * the later commit. So ingest compares no rows, and only {@link SchemaEvolution} or a dropped table
+ * can stop it.
  */
 public final class ConflictRules {
   private ConflictRules() {}
@@ -49,10 +50,17 @@ public final class ConflictRules {
       }
       return Optional.empty();
     }
-    if (landed instanceof Operation.Truncate || landed instanceof Operation.Release) {
+    if (landed instanceof Operation.Truncate
+        || landed instanceof Operation.Remove
+        || landed instanceof Operation.Release) {
       return Optional.of("replaced or loaded the rows");
     }
+    if (landed instanceof Operation.Drop) {
+      return Optional.of("dropped the rows");
+    }
     return landed instanceof Operation.Define
+            || landed instanceof Operation.Alter
+            || landed instanceof Operation.Rename
         ? Optional.of("changed the schema")
         : Optional.empty();
   }

@@ -14,6 +14,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param warehouse the id of the warehouse that holds its files
  * @param operations in order; a define comes before the runs that were written with its schema
+ * @param reads the scans that must be up to date when it lands; only SQL's UPDATE and DELETE have
+ *     any
  */
 public record Ingest(
     String instant,
@@ -21,7 +23,8 @@ public record Ingest(
     WriterStep writer,
     @Nullable SourcePosition source,
     @Nullable Execution execution,
-    List<Operation> operations) {
+    List<Operation> operations,
+    List<Read> reads) {
 
   public List<DataFile> files() {
     return Operation.filesOf(operations);

@@ -43,14 +43,17 @@ public final class IngestCommitter {
   /**
    * Returns once the ingest is completed, by this call or an earlier one.
    *
-   * @throws LockstepException if it cannot be; its files are kept
+   * @throws LockstepException if it cannot be; its files are kept, unless what it read has changed
    * @throws IOException if storage keeps failing; it may be completed, so call again
    */
   public void commit(Ingest ingest) throws IOException {
     requireSameWarehouse(publisher.timeline(), ingest.warehouse());
     try (TableLocks.Held unused =
         locks.acquire(tablesToLock(ingest), "writer '%s'".formatted(ingest.writer().label()))) {
-      publisher.publish(new IngestProposal(ingest, checks));
+      publisher.publish(new IngestProposal(publisher.timeline(), ingest, checks));
+    } catch (ReadCheck.Outdated e) {
+      new Rollbacks(publisher).rollBack(ingest.instant());
+      throw e;
     }
     try {
       instants.forget(ingest.instant());

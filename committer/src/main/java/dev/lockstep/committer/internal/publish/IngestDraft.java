@@ -1,5 +1,7 @@
 package dev.lockstep.committer.internal.publish;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.committer.internal.state.Step;
 import dev.lockstep.committer.internal.state.TableState;
 import dev.lockstep.committer.internal.state.WarehouseState;
@@ -7,17 +9,23 @@ import dev.lockstep.committer.internal.state.WriterState;
 import dev.lockstep.committer.internal.timeline.Action;
 import dev.lockstep.committer.internal.timeline.Completion;
 import dev.lockstep.committer.internal.timeline.Operation;
+import dev.lockstep.committer.internal.timeline.RunId;
 import dev.lockstep.committer.internal.timeline.WriterStep;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.scan.Partitions;
+import dev.lockstep.table.internal.schema.Alteration;
 import dev.lockstep.table.internal.schema.Schema;
 import dev.lockstep.table.internal.schema.SchemaEvolution;
+import dev.lockstep.table.internal.schema.TableLayout;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -61,18 +69,24 @@ public final class IngestDraft {
     WriterState before = state.writer(step.id());
     return new Completion(
         ingest.instant(),
-        draft.hidden && !draft.visible ? Action.LOAD : Action.INGEST,
+        ingest.reads().isEmpty() ? draft.action() : Action.TRANSACTION,
         step.label(),
         new Completion.Link(
             step, before.commit(), before.holds(), ingest.source(), ingest.execution()),
         draft.operations,
         List.of(),
+        null,
         null);
+  }
+
+  private Action action() {
+    return hidden && !visible ? Action.LOAD : Action.INGEST;
   }
 
   private void add(Operation staged) throws IOException {
     int id = staged.table();
-    TableState table = tables.containsKey(id) ? tables.get(id) : state.table(id).state();
+    TableState table =
+        tables.containsKey(id) ? tables.get(id) : state.table(id).requireLive().state();
     Optional<Operation> resolved = resolve(staged, table, state.table(id).name());
     if (resolved.isPresent()) {
       operations.add(resolved.get());
@@ -83,18 +97,38 @@ public final class IngestDraft {
     }
   }
 
-  private Optional<Operation> resolve(Operation staged, TableState table, TableName name) {
+  private Optional<Operation> resolve(Operation staged, TableState table, TableName name)
+      throws IOException {
     TableState.Hold hold = table.holds().get(writer);
     TableState.Contents contents = table.contentsFor(writer);
     if (staged instanceof Operation.Define define) {
-      Schema merged = merge(name, contents, define.schema());
+      Schema merged = merge(name, table, contents, define.schema());
       if (hold != null && !hold.replaces()) {
         // Fails now what would else fail only at the release, after the whole load.
-        merge(name, table.visible(), merged);
+        merge(name, table, table.visible(), merged);
       }
       return contents != null && merged.equals(contents.schema())
           ? Optional.empty()
           : Optional.of(new Operation.Define(define.table(), merged));
+    }
+    if (staged instanceof Operation.Alter alter) {
+      Alteration asked = alter.alteration();
+      Schema current = requireNonNull(contents).schema();
+      Schema known = withoutDropped(asked.schema(), table, current);
+      List<Integer> renamed =
+          asked.renamed().stream().filter(id -> known.positionOf(id) >= 0).toList();
+      Schema altered = new Alteration(known, asked.dropped(), renamed).applyTo(name, current);
+      return Optional.of(
+          new Operation.Alter(alter.table(), new Alteration(altered, asked.dropped(), renamed)));
+    }
+    if (staged instanceof Operation.Overwrite overwrite) {
+      TableLayout layout = state.table(overwrite.table()).layout(requireNonNull(contents).schema());
+      Predicate<String> chosen = Set.copyOf(overwrite.partitions())::contains;
+      if (!overwrite.matching().isEmpty()) {
+        chosen = chosen.or(Partitions.matching(layout, overwrite.matching()));
+      }
+      List<RunId> removed = contents.runsIn(state.storage(), chosen);
+      return Optional.of(new Operation.Remove(overwrite.table(), removed));
     }
     if (staged instanceof Operation.Hold) {
       return hold == null ? Optional.of(staged) : Optional.empty();
@@ -107,12 +141,28 @@ public final class IngestDraft {
       return Optional.of(
           new Operation.Release(
               release.table(),
-              hold.replaces() ? gathered : merge(name, table.visible(), gathered)));
+              hold.replaces() ? gathered : merge(name, table, table.visible(), gathered)));
     }
     return Optional.of(staged);
   }
 
-  private static Schema merge(TableName name, TableState.@Nullable Contents into, Schema written) {
-    return into == null ? written : SchemaEvolution.merge(name, into.schema(), written);
+  private static Schema merge(
+      TableName name, TableState table, TableState.@Nullable Contents into, Schema written) {
+    return into == null
+        ? written
+        : SchemaEvolution.merge(name, into.schema(), withoutDropped(written, table, into.schema()));
+  }
+
+  /** A writer's rows still land after somebody has dropped one of their columns. */
+  private static Schema withoutDropped(Schema written, TableState table, Schema current) {
+    return written.withFields(
+        written.fields().stream()
+            .filter(
+                field ->
+                    current.positionOf(field.id()) >= 0
+                        || written.decidesWinner(field)
+                        || written.partition().contains(field.id())
+                        || !table.catalog().dropped().contains(field.id()))
+            .toList());
   }
 }

@@ -2,6 +2,7 @@ package dev.lockstep.committer.internal.publish;
 
 import dev.lockstep.committer.PreCommitCheck;
 import dev.lockstep.committer.internal.read.StateSnapshot;
+import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.committer.internal.state.WriterState;
 import dev.lockstep.committer.internal.timeline.Action;
@@ -12,13 +13,15 @@ import dev.lockstep.table.internal.storage.Storage;
 import java.io.IOException;
 import java.util.List;
 
-/** The rules by which an ingest may complete. Another writer's rows are never among them. */
+/** The rules by which an ingest may complete. Another writer's rows count only if it read them. */
 final class IngestProposal implements Proposal {
   private final Ingest ingest;
   private final List<PreCommitCheck> checks;
+  private final List<ReadCheck> reads;
   private boolean filesChecked;
 
-  IngestProposal(Ingest ingest, List<PreCommitCheck> checks) {
+  IngestProposal(Timeline timeline, Ingest ingest, List<PreCommitCheck> checks) {
+    this.reads = ingest.reads().stream().map(read -> new ReadCheck(timeline, read)).toList();
     this.ingest = ingest;
     this.checks = checks;
   }
@@ -50,6 +53,9 @@ final class IngestProposal implements Proposal {
   }
 
   private Completion validate(WarehouseState state) throws IOException {
+    for (ReadCheck read : reads) {
+      read.validateThrough(state);
+    }
     try {
       Completion completion = IngestDraft.complete(ingest, state);
       checkFiles(state.storage());

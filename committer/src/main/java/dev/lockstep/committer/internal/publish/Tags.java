@@ -36,6 +36,7 @@ public final class Tags {
           new Operation.Keep(
               visible.layout().id(),
               tag,
+              table,
               visible.layout().schema(),
               visible.runs().stream().map(PlacedRun::run).toList()));
     }

@@ -1,17 +1,17 @@
 package dev.lockstep.committer.internal.read;
 
-import org.apache.flink.util.function.FunctionWithException;
-import java.io.IOException;
-import dev.lockstep.table.LockstepException;
-import org.jspecify.annotations.Nullable;
-import org.apache.flink.table.data.RowData;
-import dev.lockstep.table.RowReader;
-import org.apache.flink.table.types.logical.RowType;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.state.WarehouseState;
+import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.RowReader;
+import java.io.IOException;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.util.function.FunctionWithException;
+import org.jspecify.annotations.Nullable;
 
 /** Reads from a state while the cleaner is at work. */
-record Expiring(WarehouseState state) {
+public record Expiring(WarehouseState state) {
   /**
    * Reads metadata that a state loads late. The fold under it may have been trimmed although its
    * commit is kept; the same state is then built again, on a newer fold.
@@ -58,7 +58,7 @@ record Expiring(WarehouseState state) {
   }
 
   /** Tells a reader whose file is gone that its commit has expired, if that is why. */
-  LockstepException explain(LockstepException failure) throws IOException {
+  public LockstepException explain(LockstepException failure) throws IOException {
     Timeline.open(state.storage()).latest().requireRetained(state.head().number());
     return failure;
   }

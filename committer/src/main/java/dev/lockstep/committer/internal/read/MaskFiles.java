@@ -12,7 +12,6 @@ import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.parquet.DataFile;
 import dev.lockstep.table.internal.run.Bucket;
 import dev.lockstep.table.internal.scan.Masks;
-import dev.lockstep.table.internal.schema.TableLayout;
 import dev.lockstep.table.internal.storage.Storage;
 import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.IOException;
@@ -61,9 +60,9 @@ public final class MaskFiles {
   private @Nullable Map<String, List<Listed>> listing;
 
   /** It lists the table's masks once, when first asked. */
-  public MaskFiles(Storage storage, TableLayout table) {
+  public MaskFiles(Storage storage, String tableFolder) {
     this.storage = storage;
-    this.folder = table.folder() + "/masks";
+    this.folder = tableFolder + "/masks";
   }
 
   /** The runs of each bucket that masks can serve: those whose partition has one bucket count. */

@@ -1,16 +1,22 @@
 package dev.lockstep.committer.internal.read;
 
-import dev.lockstep.committer.internal.state.PlacedRun;
+import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.committer.Snapshot;
+import dev.lockstep.committer.internal.state.PlacedRun;
 import dev.lockstep.committer.internal.state.TableEntry;
 import dev.lockstep.committer.internal.state.TableState;
+import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.config.Spelling;
+import dev.lockstep.table.internal.schema.Schema;
+import dev.lockstep.table.internal.schema.TableLayout;
 import java.io.IOException;
+import java.time.DateTimeException;
 import java.time.Instant;
+import java.time.OffsetDateTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -60,30 +66,72 @@ public record StateSnapshot(WarehouseState state, @Nullable String tag, long com
                         .formatted(name, Spelling.suggest(name, tags.keySet()))));
   }
 
+  /** The snapshot that a user means by a commit's number, a tag or a time. */
+  public static StateSnapshot at(Timeline timeline, String point) throws IOException {
+    return isTag(point)
+        ? tagged(timeline.latest(), point)
+        : new StateSnapshot(timeline.at(commitAt(timeline, point)));
+  }
+
+  /** The number of that commit, which may have expired. */
+  public static long commitAt(Timeline timeline, String point) throws IOException {
+    if (isTag(point)) {
+      return tagged(timeline.latest(), point).commit;
+    }
+    try {
+      return point.matches("-?\\d+")
+          ? Long.parseLong(point)
+          : timeline.commitAsOf(OffsetDateTime.parse(point).toInstant().toEpochMilli());
+    } catch (NumberFormatException | DateTimeException | ArithmeticException e) {
+      throw new LockstepException(
+          "A commit is named by its number, a tag or a time such as 2026-01-31T12:00:00Z, not '%s'."
+              .formatted(point),
+          e);
+    }
+  }
+
   @Override
   public List<TableName> tables() throws IOException {
     List<TableName> names = new ArrayList<>();
     for (TableEntry table : state.tables()) {
-      if (contentsOf(table).isPresent()) {
-        names.add(table.name());
+      if (!(tag == null && table.isDropped())) {
+        TableState loaded = load(table.id());
+        contentsIn(loaded).ifPresent(contents -> names.add(nameOf(table, loaded)));
       }
     }
     return names.stream().sorted().toList();
   }
 
+  public boolean has(TableName name) throws IOException {
+    return find(name).isPresent();
+  }
+
+  public Optional<VisibleTable> find(TableName name) throws IOException {
+    for (TableEntry table : tag == null ? state.table(name).stream().toList() : state.tables()) {
+      TableState loaded = load(table.id());
+      Optional<TableState.Contents> contents = contentsIn(loaded);
+      if (contents.isPresent() && nameOf(table, loaded).equals(name)) {
+        return Optional.of(
+            new VisibleTable(
+                this, new TableLayout(table.id(), name, table.folder(), contents.get().schema())));
+      }
+    }
+    return Optional.empty();
+  }
+
   @Override
   public VisibleTable table(TableName name) throws IOException {
-    TableEntry table = state.table(name).orElse(null);
-    Optional<TableState.Contents> contents = table == null ? Optional.empty() : contentsOf(table);
-    if (table != null && contents.isPresent()) {
-      return new VisibleTable(this, table.layout(contents.get().schema()));
+    Optional<VisibleTable> found = find(name);
+    if (found.isPresent()) {
+      return found.get();
     }
+    TableEntry table = state.table(name).orElse(null);
     throw new LockstepException(
         "There is no table %s at commit %d. %s"
             .formatted(
                 name,
                 commit,
-                table != null && tag == null
+                table != null && tag == null && !load(table.id()).holds().isEmpty()
                     ? "A writer has begun on it, and it appears once its first load is complete."
                     : Spelling.suggest(
                         name.toString(), tables().stream().map(TableName::toString).toList())));
@@ -99,15 +147,36 @@ public record StateSnapshot(WarehouseState state, @Nullable String tag, long com
     }
   }
 
-  List<PlacedRun> runsOf(int table) throws IOException {
+  /** A table's runs by its id, oldest first; none if it does not exist here. */
+  public List<PlacedRun> runsOf(int table) throws IOException {
+    if (schemaOf(table).isEmpty()) {
+      return List.of();
+    }
     return new Expiring(state)
         .read(
             current ->
-                contentsIn(current.table(table).state()).orElseThrow().runs().load(state.storage()));
+                contentsIn(current.table(table).state())
+                    .orElseThrow()
+                    .runs()
+                    .load(state.storage()));
   }
 
-  private Optional<TableState.Contents> contentsOf(TableEntry table) throws IOException {
-    return contentsIn(new Expiring(state).read(current -> current.table(table.id()).state()));
+  public Optional<Schema> schemaOf(int table) throws IOException {
+    return table >= state.nextTableId()
+        ? Optional.empty()
+        : contentsIn(load(table)).map(TableState.Contents::schema);
+  }
+
+  private static boolean isTag(String point) {
+    return point.matches("[A-Za-z].*");
+  }
+
+  private TableState load(int table) throws IOException {
+    return new Expiring(state).read(current -> current.table(table).state());
+  }
+
+  private TableName nameOf(TableEntry table, TableState loaded) {
+    return tag == null ? table.name() : requireNonNull(loaded.tags().get(tag)).name();
   }
 
   private Optional<TableState.Contents> contentsIn(TableState loaded) {

@@ -1,17 +1,17 @@
 package dev.lockstep.committer.internal.read;
 
+import dev.lockstep.committer.Scan;
+import dev.lockstep.committer.Table;
+import dev.lockstep.committer.internal.state.PlacedRun;
+import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.table.Filter;
+import dev.lockstep.table.RowReader;
+import dev.lockstep.table.TableDefinition;
+import dev.lockstep.table.internal.scan.TableReader;
+import dev.lockstep.table.internal.schema.TableLayout;
+import dev.lockstep.table.internal.storage.Storage;
 import java.io.IOException;
 import java.util.List;
-import dev.lockstep.committer.internal.state.PlacedRun;
-import dev.lockstep.table.RowReader;
-import dev.lockstep.committer.Scan;
-import dev.lockstep.table.internal.storage.Storage;
-import dev.lockstep.committer.Table;
-import dev.lockstep.table.TableDefinition;
-import dev.lockstep.table.internal.schema.TableLayout;
-import dev.lockstep.table.internal.scan.TableReader;
-import dev.lockstep.committer.internal.state.WarehouseState;
 
 /** A table as readers see it in one snapshot. */
 public record VisibleTable(StateSnapshot snapshot, TableLayout layout) implements Table {
@@ -49,6 +49,8 @@ public record VisibleTable(StateSnapshot snapshot, TableLayout layout) implement
         .around(
             new TableReader(
                     storage(), view, runs.stream().map(PlacedRun::run).toList(), columns, filters)
-                .using(new MaskFiles(storage(), layout).covering(state.head().number(), runs)));
+                .using(
+                    new MaskFiles(storage(), layout.folder())
+                        .covering(state.head().number(), runs)));
   }
 }

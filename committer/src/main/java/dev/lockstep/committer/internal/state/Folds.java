@@ -1,6 +1,7 @@
 package dev.lockstep.committer.internal.state;
 
 import dev.lockstep.committer.internal.timeline.CommitLog;
+import dev.lockstep.committer.internal.timeline.Database;
 import dev.lockstep.table.internal.storage.RandomIds;
 import dev.lockstep.table.internal.storage.Storage;
 import dev.lockstep.table.internal.storage.StoredJson;
@@ -24,7 +25,10 @@ final class Folds {
   private static final String HINT = "_lockstep/latest-fold.json";
 
   record Fold(
-      WarehouseState.Head head, List<TableEntry.Folded> tables, Map<String, WriterState> writers) {}
+      WarehouseState.Head head,
+      List<TableEntry.Folded> tables,
+      Map<String, WriterState> writers,
+      Map<String, Database> databases) {}
 
   /** Overwritten without a lock, so it may name an older fold than the newest. */
   record Hint(long commit) {}
@@ -70,7 +74,7 @@ final class Folds {
       Optional<TableEntry.Folded> unchanged = table.unchangedFold();
       tables.add(unchanged.isPresent() ? unchanged.get() : write(table, prefix));
     }
-    Fold fold = new Fold(state.head(), tables, state.writers());
+    Fold fold = new Fold(state.head(), tables, state.writers(), state.databases());
     boolean first = storage.createIfAbsent(prefix + ".json", StoredJson.encode(fold));
     storage.replace(HINT, StoredJson.encode(new Hint(state.head().number())));
     return first ? open(fold) : read(state.head().number());
@@ -97,7 +101,11 @@ final class Folds {
     TableState state =
         table.state().fold(storage, manifest -> create(prefix + "-runs-" + table.id(), manifest));
     return new TableEntry.Folded(
-        table.id(), table.name(), table.folder(), create(prefix + "-table-" + table.id(), state));
+        table.id(),
+        table.name(),
+        table.isDropped(),
+        table.folder(),
+        create(prefix + "-table-" + table.id(), state));
   }
 
   private String create(String stem, Object content) throws IOException {
@@ -109,7 +117,8 @@ final class Folds {
   private WarehouseState open(Fold fold) {
     SortedMap<Integer, TableEntry> tables = new TreeMap<>();
     fold.tables.forEach(table -> tables.put(table.id(), new TableEntry(storage, table)));
-    return new WarehouseState(commits, fold.head, fold.head.number(), tables, fold.writers);
+    return new WarehouseState(
+        commits, fold.head, fold.head.number(), tables, fold.writers, fold.databases);
   }
 
   private static String prefix(long commit) {

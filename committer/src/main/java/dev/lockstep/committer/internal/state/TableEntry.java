@@ -1,5 +1,7 @@
 package dev.lockstep.committer.internal.state;
 
+import dev.lockstep.committer.internal.timeline.Operation;
+import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.schema.Schema;
 import dev.lockstep.table.internal.schema.TableLayout;
@@ -19,9 +21,19 @@ public final class TableEntry {
   /**
    * A table as a fold lists it.
    *
+   * @param dropped whether it has given up its name for good
    * @param state the path of its {@link TableState}; absent until its first fold
    */
-  record Folded(int id, TableName name, String folder, @Nullable String state) {}
+  record Folded(int id, TableName name, boolean dropped, String folder, @Nullable String state) {
+    Folded after(Operation operation) {
+      if (operation instanceof Operation.Rename rename) {
+        return new Folded(id, rename.name(), false, folder, state);
+      }
+      return operation instanceof Operation.Drop drop && drop.freesName()
+          ? new Folded(id, name, true, folder, state)
+          : this;
+    }
+  }
 
   private final Storage storage;
   private final Folded folded;
@@ -46,6 +58,19 @@ public final class TableEntry {
 
   public TableName name() {
     return folded.name;
+  }
+
+  public boolean isDropped() {
+    return folded.dropped;
+  }
+
+  /** Refuses a table that was dropped for good. */
+  public TableEntry requireLive() {
+    if (folded.dropped) {
+      throw new LockstepException(
+          "Table %s was dropped. 'lockstep restore' brings it back.".formatted(folded.name));
+    }
+    return this;
   }
 
   public String folder() {
@@ -75,7 +100,7 @@ public final class TableEntry {
     TableState state = loaded;
     return new TableEntry(
         storage,
-        folded,
+        folded.after(step.operation()),
         Stream.concat(since.stream(), Stream.of(step)).toList(),
         state == null ? null : state.after(step));
   }

@@ -3,6 +3,8 @@ package dev.lockstep.committer.internal.state;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.committer.internal.timeline.Operation;
+import dev.lockstep.committer.internal.timeline.RunId;
+import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.run.Run;
 import dev.lockstep.table.internal.schema.FieldCatalog;
 import dev.lockstep.table.internal.schema.Schema;
@@ -13,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -32,13 +35,25 @@ public record TableState(
   static final TableState NONE = new TableState(FieldCatalog.EMPTY, null, Map.of(), Map.of());
 
   /** The table as it was at a tag's commit. */
-  public record Kept(Operation.Tag tag, Contents contents) {}
+  public record Kept(Operation.Tag tag, TableName name, Contents contents) {}
 
   /** Runs, and a schema under which all of them read right. */
-  public record Contents(Schema schema, RunList runs) {}
+  public record Contents(Schema schema, RunList runs) {
+    public List<RunId> runsIn(Storage storage, Predicate<String> partitions) throws IOException {
+      return runs.load(storage).stream()
+          .filter(placed -> partitions.test(placed.run().bucket().partition()))
+          .map(PlacedRun::id)
+          .toList();
+    }
+  }
 
   /** One writer's hidden changes. It has no contents until the writer defines the table. */
   public record Hold(boolean replaces, @Nullable Contents contents) {}
+
+  /** The catalog as a new writer's columns pick from it: the visible names come first. */
+  public FieldCatalog names() {
+    return visible == null ? catalog : catalog.preferring(visible.schema.fields());
+  }
 
   /** Where a writer's changes go: to its hold if it has one. */
   public @Nullable Contents contentsFor(String writer) {
@@ -74,6 +89,23 @@ public record TableState(
       return with(
           writer, new Contents(define.schema(), contents == null ? RunList.EMPTY : contents.runs));
     }
+    if (operation instanceof Operation.Alter alter) {
+      return new TableState(alter.alteration().applyTo(catalog), visible, holds, tags)
+          .with(writer, new Contents(alter.alteration().schema(), requireNonNull(contents).runs));
+    }
+    if (operation instanceof Operation.Rename) {
+      return this;
+    }
+    if (operation instanceof Operation.Drop drop) {
+      return new TableState(catalog, null, drop.freesName() ? Map.of() : holds, tags);
+    }
+    if (operation instanceof Operation.Remove remove) {
+      return with(
+          writer,
+          new Contents(
+              requireNonNull(contents).schema,
+              contents.runs.replacing(remove.removed(), List.of())));
+    }
     if (operation instanceof Operation.Append) {
       return with(
           writer, new Contents(requireNonNull(contents).schema, contents.runs.plus(place(step))));
@@ -88,7 +120,10 @@ public record TableState(
     if (operation instanceof Operation.Keep keep) {
       return withTag(
           keep.tag().name(),
-          new Kept(keep.tag(), new Contents(keep.schema(), RunList.EMPTY.plus(place(step)))));
+          new Kept(
+              keep.tag(),
+              keep.name(),
+              new Contents(keep.schema(), RunList.EMPTY.plus(place(step)))));
     }
     if (operation instanceof Operation.Forget forget) {
       return withTag(forget.tag(), null);
@@ -122,7 +157,8 @@ public record TableState(
     for (Kept kept : new TreeMap<>(tags).values()) {
       folded =
           folded.withTag(
-              kept.tag.name(), new Kept(kept.tag, fold(kept.contents, storage, manifests)));
+              kept.tag.name(),
+              new Kept(kept.tag, kept.name, fold(kept.contents, storage, manifests)));
     }
     return folded;
   }

@@ -153,7 +153,8 @@ public final class Timeline implements Closeable {
       return latest;
     }
     try {
-      return kept(commit); } finally {
+      return kept(commit);
+    } finally {
       // If it expired meanwhile, that is the reason for any failure, and no success counts.
       latest().requireRetained(commit);
     }

@@ -7,6 +7,7 @@ import dev.lockstep.committer.internal.timeline.Action;
 import dev.lockstep.committer.internal.timeline.Commit;
 import dev.lockstep.committer.internal.timeline.CommitLog;
 import dev.lockstep.committer.internal.timeline.Completion;
+import dev.lockstep.committer.internal.timeline.Database;
 import dev.lockstep.committer.internal.timeline.Operation;
 import dev.lockstep.committer.internal.timeline.WarehouseMarker;
 import dev.lockstep.committer.internal.timeline.WriterStep;
@@ -38,13 +39,16 @@ public final class WarehouseState {
   private final long foldedAt;
   private final SortedMap<Integer, TableEntry> tables;
   private final Map<String, WriterState> writers;
+  private final Map<String, Database> databases;
 
   WarehouseState(
       CommitLog commits,
       Head head,
       long foldedAt,
       SortedMap<Integer, TableEntry> tables,
-      Map<String, WriterState> writers) {
+      Map<String, WriterState> writers,
+      Map<String, Database> databases) {
+    this.databases = databases;
     this.commits = commits;
     this.head = head;
     this.foldedAt = foldedAt;
@@ -54,7 +58,7 @@ public final class WarehouseState {
 
   static WarehouseState empty(CommitLog commits, WarehouseMarker marker) {
     return new WarehouseState(
-        commits, new Head(0, marker.id(), 0, 0, 0), 0, new TreeMap<>(), Map.of());
+        commits, new Head(0, marker.id(), 0, 0, 0), 0, new TreeMap<>(), Map.of(), Map.of());
   }
 
   public Storage storage() {
@@ -92,7 +96,14 @@ public final class WarehouseState {
   }
 
   public Optional<TableEntry> table(TableName name) {
-    return tables.values().stream().filter(table -> table.name().equals(name)).findFirst();
+    return tables.values().stream()
+        .filter(table -> table.name().equals(name) && !table.isDropped())
+        .findFirst();
+  }
+
+  /** Those that were created by name. */
+  public Map<String, Database> databases() {
+    return Collections.unmodifiableMap(databases);
   }
 
   public int nextTableId() {
@@ -123,6 +134,7 @@ public final class WarehouseState {
   public WarehouseState after(Commit commit) {
     SortedMap<Integer, TableEntry> nextTables = new TreeMap<>(tables);
     Map<String, WriterState> nextWriters = new HashMap<>(writers);
+    Map<String, Database> nextDatabases = new HashMap<>(databases);
     int ordinal = 0;
     long horizon = head.horizon;
     boolean revives =
@@ -137,7 +149,8 @@ public final class WarehouseState {
               reserve.table(),
               new TableEntry(
                   storage(),
-                  new TableEntry.Folded(reserve.table(), reserve.name(), reserve.folder(), null)));
+                  new TableEntry.Folded(
+                      reserve.table(), reserve.name(), false, reserve.folder(), null)));
         }
         Step step = new Step(commit.number(), ordinal, writer, operation);
         nextTables.compute(operation.table(), (id, table) -> requireNonNull(table).after(step));
@@ -145,6 +158,10 @@ public final class WarehouseState {
       }
       advanceWriters(nextWriters, instant, commit.number());
       horizon = requireNonNullElse(instant.horizon(), horizon);
+      Database.Change change = instant.database();
+      if (change != null) {
+        nextDatabases.compute(change.name(), (name, old) -> change.database());
+      }
     }
     return new WarehouseState(
         commits,
@@ -156,7 +173,8 @@ public final class WarehouseState {
             revives ? commit.number() : head.revivedAt),
         foldedAt,
         nextTables,
-        nextWriters);
+        nextWriters,
+        nextDatabases);
   }
 
   /** The commit of the fold that this state was built on. */

@@ -19,7 +19,7 @@ public enum Action {
   TAG,
   /** Moves the horizon. */
   CLEAN,
-  /** Reserves ids and names so that files can be written with them, or defines a table. */
+  /** Reserves ids and names so that files can be written with them, or is SQL's DDL. */
   SCHEMA,
   /** Decides that other instants will never complete. */
   ROLLBACK;

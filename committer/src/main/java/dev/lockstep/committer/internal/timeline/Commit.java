@@ -10,4 +10,12 @@ import java.util.List;
  * @param parent the id of the commit before, or of the warehouse
  * @param time in milliseconds since 1970, never before the parent's
  */
-public record Commit(long number, String id, String parent, long time, List<Completion> instants) {}
+public record Commit(long number, String id, String parent, long time, List<Completion> instants) {
+  /** What it does to a table, without what a hold hides. */
+  public List<Operation> visibleOperationsOn(int table) {
+    return instants.stream()
+        .flatMap(instant -> instant.visibleOperations().stream())
+        .filter(operation -> operation.table() == table)
+        .toList();
+  }
+}

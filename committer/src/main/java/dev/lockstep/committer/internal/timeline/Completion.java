@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param operations in the order in which they apply
  * @param rolledBack the instants that it rolls back
  * @param horizon the oldest commit that may be read from here on, if it expires any
+ * @param database the database that it creates, alters or drops
  */
 public record Completion(
     String instant,
@@ -21,7 +22,8 @@ public record Completion(
     @Nullable Link link,
     List<Operation> operations,
     List<RolledBack> rolledBack,
-    @Nullable Long horizon) {
+    @Nullable Long horizon,
+    Database.@Nullable Change database) {
 
   /**
    * What only an ingest has.
@@ -41,7 +43,12 @@ public record Completion(
 
   public static Completion of(
       String instant, Action action, @Nullable String author, List<Operation> operations) {
-    return new Completion(instant, action, author, null, operations, List.of(), null);
+    return new Completion(instant, action, author, null, operations, List.of(), null, null);
+  }
+
+  public static Completion schema(Database.Change change, List<Operation> operations) {
+    return new Completion(
+        RandomIds.nextTimed(), Action.SCHEMA, null, null, operations, List.of(), null, change);
   }
 
   public static Completion schema(List<Operation> operations) {
@@ -50,12 +57,12 @@ public record Completion(
 
   public static Completion rollback(List<RolledBack> instants) {
     return new Completion(
-        RandomIds.nextTimed(), Action.ROLLBACK, null, null, List.of(), instants, null);
+        RandomIds.nextTimed(), Action.ROLLBACK, null, null, List.of(), instants, null, null);
   }
 
   public static Completion clean(long horizon) {
     return new Completion(
-        RandomIds.nextTimed(), Action.CLEAN, null, null, List.of(), List.of(), horizon);
+        RandomIds.nextTimed(), Action.CLEAN, null, null, List.of(), List.of(), horizon, null);
   }
 
   public @Nullable WriterStep writer() {

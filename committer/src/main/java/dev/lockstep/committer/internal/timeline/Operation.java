@@ -5,6 +5,8 @@ import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.parquet.DataFile;
 import dev.lockstep.table.internal.run.Run;
+import dev.lockstep.table.internal.scan.StoredFilter;
+import dev.lockstep.table.internal.schema.Alteration;
 import dev.lockstep.table.internal.schema.Field;
 import dev.lockstep.table.internal.schema.Schema;
 import java.util.List;
@@ -19,6 +21,11 @@ import java.util.TreeSet;
 @JsonSubTypes({
   @JsonSubTypes.Type(value = Operation.Reserve.class, name = "reserve"),
   @JsonSubTypes.Type(value = Operation.Define.class, name = "define"),
+  @JsonSubTypes.Type(value = Operation.Alter.class, name = "alter"),
+  @JsonSubTypes.Type(value = Operation.Rename.class, name = "rename"),
+  @JsonSubTypes.Type(value = Operation.Drop.class, name = "drop"),
+  @JsonSubTypes.Type(value = Operation.Overwrite.class, name = "overwrite"),
+  @JsonSubTypes.Type(value = Operation.Remove.class, name = "remove"),
   @JsonSubTypes.Type(value = Operation.Append.class, name = "append"),
   @JsonSubTypes.Type(value = Operation.Merge.class, name = "merge"),
   @JsonSubTypes.Type(value = Operation.Keep.class, name = "keep"),
@@ -68,6 +75,29 @@ public sealed interface Operation {
    */
   record Define(int table, Schema schema) implements Operation {}
 
+  /** Changes columns, and may drop and rename them. A commit records the schema that results. */
+  record Alter(int table, Alteration alteration) implements Operation {}
+
+  /** Gives the table a name, also after it was dropped. */
+  record Rename(int table, TableName name) implements Operation {}
+
+  /**
+   * Takes the table out of sight, with all its rows.
+   *
+   * @param freesName whether that is for good; else its writer may define it again
+   */
+  record Drop(int table, boolean freesName) implements Operation {}
+
+  /**
+   * Empties the partitions that are listed, and those that match if there are filters. It is only
+   * staged: a commit records which runs it {@linkplain Remove removes}.
+   */
+  record Overwrite(int table, List<String> partitions, List<StoredFilter> matching)
+      implements Operation {}
+
+  /** Removes all runs of some partitions. */
+  record Remove(int table, List<RunId> removed) implements Operation {}
+
   /** Adds runs, each later than all before it. */
   record Append(int table, List<Run> runs) implements Operation {}
 
@@ -82,7 +112,8 @@ public sealed interface Operation {
   record Tag(String name, long commit, long time) {}
 
   /** Keeps what the table was at a tag's commit. */
-  record Keep(int table, Tag tag, Schema schema, List<Run> runs) implements Operation {}
+  record Keep(int table, Tag tag, TableName name, Schema schema, List<Run> runs)
+      implements Operation {}
 
   record Forget(int table, String tag) implements Operation {}
 

@@ -53,7 +53,7 @@ public final class Transactor implements Closeable {
     try (TableLocks.Held unused = locks.acquire(List.of(table.name()), label("a schema change"))) {
       publisher.publish(
           state -> {
-            TableState.Contents visible = state.table(table.id()).state().visible();
+            TableState.Contents visible = state.table(table.id()).requireLive().state().visible();
             Schema merged =
                 visible == null
                     ? table.schema()

@@ -17,6 +17,7 @@ import dev.lockstep.table.internal.storage.Host;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.flink.util.function.FunctionWithException;
@@ -38,7 +39,21 @@ public final class Cleaner {
    * @param horizon the oldest commit that may be read
    * @param kept the oldest commit whose files stay
    */
-  public record Report(long horizon, long kept, List<String> rolledBack, Deletions deleted) {}
+  public record Report(long horizon, long kept, List<String> rolledBack, Deletions deleted) {
+    /** A sentence for whoever asked for the round. */
+    public String summary(Deletions orphans, boolean dryRun) {
+      return String.format(
+          Locale.ROOT,
+          "%s %,d expired files and %,d orphans, of %,d bytes. The oldest commit left %s %d%s.",
+          dryRun ? "Would delete" : "Deleted",
+          deleted.paths().size(),
+          orphans.paths().size(),
+          deleted.bytes() + orphans.bytes(),
+          dryRun ? "would be" : "is",
+          Math.max(1, horizon),
+          kept < horizon ? ", and a reader's pin keeps the files from commit " + kept + " on" : "");
+    }
+  }
 
   private final Publisher publisher;
   private final Timeline timeline;

@@ -38,6 +38,8 @@ public final class Masker {
         if (visible != null && visible.schema().isKeyed()) {
           buckets +=
               mask(state, table.layout(visible.schema()), visible.runs().load(state.storage()));
+        } else if (visible == null && share.isFirst()) {
+          new MaskFiles(state.storage(), table.folder()).keepOnly(List.of());
         }
         masked.put(table.id(), table);
       }
@@ -47,7 +49,7 @@ public final class Masker {
 
   private int mask(WarehouseState state, TableLayout table, List<PlacedRun> runs)
       throws IOException {
-    MaskFiles files = new MaskFiles(state.storage(), table);
+    MaskFiles files = new MaskFiles(state.storage(), table.folder());
     Map<Bucket, List<PlacedRun>> buckets = new LinkedHashMap<>(MaskFiles.maskable(runs));
     buckets.values().removeIf(pile -> pile.size() == 1 && pile.get(0).run().tombstones() == 0);
     int made = 0;

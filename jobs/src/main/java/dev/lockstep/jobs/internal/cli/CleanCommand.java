@@ -6,7 +6,6 @@ import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.compaction.internal.clean.Cleaner;
 import dev.lockstep.compaction.internal.clean.Deletions;
 import java.io.IOException;
-import java.util.Locale;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 
@@ -36,18 +35,6 @@ final class CleanCommand extends WarehouseCommand {
       Stream.concat(report.deleted().paths().stream(), orphans.paths().stream())
           .forEach(path -> out().println("Would delete " + path));
     }
-    out()
-        .printf(
-            Locale.ROOT,
-            "%s %,d expired files and %,d orphans, of %,d bytes. The oldest commit left %s %d%s.%n",
-            dryRun ? "Would delete" : "Deleted",
-            report.deleted().paths().size(),
-            orphans.paths().size(),
-            report.deleted().bytes() + orphans.bytes(),
-            dryRun ? "would be" : "is",
-            Math.max(1, report.horizon()),
-            report.kept() < report.horizon()
-                ? ", and a reader's pin keeps the files from commit %d on".formatted(report.kept())
-                : "");
+    out().println(report.summary(orphans, dryRun));
   }
 }

@@ -27,4 +27,8 @@ public record KeyRange(String first, String last) {
   public boolean mayHold(String key) {
     return first.compareTo(key) <= 0 && key.compareTo(last) <= 0;
   }
+
+  public boolean overlaps(KeyRange other) {
+    return first.compareTo(other.last) <= 0 && other.first.compareTo(last) <= 0;
+  }
 }

@@ -1,5 +1,7 @@
 package dev.lockstep.table.internal.scan;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.table.internal.parquet.DataFileReader;
 import dev.lockstep.table.internal.row.ByteSink;
 import dev.lockstep.table.internal.row.KeyEncoder;
@@ -79,6 +81,16 @@ final class Merge implements Winners {
     }
     winner = leader;
     return leader == null ? null : leader.reader();
+  }
+
+  /** The encoded key of the row that was returned last. */
+  ByteSink key() {
+    return requireNonNull(winner).key;
+  }
+
+  /** Whether its current row beats that of a merge of later runs. */
+  boolean outranks(Merge later) {
+    return outranks(requireNonNull(winner), requireNonNull(later.winner));
   }
 
   /** An older version wins only by a strictly higher ordering field. */

@@ -55,7 +55,7 @@ final class Pruner {
             .toList();
   }
 
-  private boolean mayMatchPartition(String partition) {
+  boolean mayMatchPartition(String partition) {
     ByteBuffer encoded = ByteBuffer.wrap(HexFormat.of().parseHex(partition));
     for (int fieldId : schema.partition()) {
       boolean present = encoded.get() != 0;

@@ -78,8 +78,13 @@ public final class ColumnTypes {
   }
 
   /** Whether one type widens to the other: old files stay readable and keys encode the same. */
-  static boolean sameFamily(LogicalType a, LogicalType b) {
+  public static boolean sameFamily(LogicalType a, LogicalType b) {
     return family(a).equals(family(b));
+  }
+
+  /** Whether the files of one type read right as another. */
+  public static boolean holds(LogicalType wide, LogicalType narrow) {
+    return sameFamily(wide, narrow) && wider(wide, narrow).equals(wide);
   }
 
   /** The narrowest type that holds every value of two types of one family. */

@@ -11,7 +11,11 @@ import org.apache.flink.table.types.logical.LogicalType;
 public record Field(
     int id, String name, String physicalName, LogicalType type, List<Integer> nestedIds) {
 
-  Field withType(LogicalType other) {
+  public Field withName(String other) {
+    return new Field(id, other, physicalName, type, nestedIds);
+  }
+
+  public Field withType(LogicalType other) {
     return new Field(id, name, physicalName, other, nestedIds);
   }
 }

@@ -13,13 +13,15 @@ import org.jspecify.annotations.Nullable;
  * @param key the ids of the key's fields, in sort order; empty if the table only appends
  * @param partition the ids of the partition's fields
  * @param ordering the id of the field that decides among a key's versions, if any
+ * @param remarks absent unless SQL has defined the table
  */
 public record Schema(
     List<Field> fields,
     List<Integer> key,
     List<Integer> partition,
     @Nullable Integer ordering,
-    int buckets) {
+    int buckets,
+    @Nullable Remarks remarks) {
 
   public boolean isKeyed() {
     return !key.isEmpty();
@@ -39,8 +41,13 @@ public record Schema(
     return fields.stream().filter(field -> field.name().equals(name)).findFirst();
   }
 
+  /** A field that it has. */
+  public Field field(int id) {
+    return fields.get(positionOf(id));
+  }
+
   public List<String> names(List<Integer> fieldIds) {
-    return fieldIds.stream().map(id -> fields.get(positionOf(id)).name()).toList();
+    return fieldIds.stream().map(id -> field(id).name()).toList();
   }
 
   /** The ordering field's id as a list of none or one. */
@@ -55,7 +62,7 @@ public record Schema(
 
   /** The same table seen through other fields, which must include those that decide winners. */
   public Schema withFields(List<Field> others) {
-    return new Schema(others, key, partition, ordering, buckets);
+    return new Schema(others, key, partition, ordering, buckets, remarks);
   }
 
   /** The same table with only the fields that decide winners. */
@@ -64,7 +71,11 @@ public record Schema(
   }
 
   public Schema withBuckets(int count) {
-    return new Schema(fields, key, partition, ordering, count);
+    return new Schema(fields, key, partition, ordering, count, remarks);
+  }
+
+  public Schema withRemarks(@Nullable Remarks others) {
+    return new Schema(fields, key, partition, ordering, buckets, others);
   }
 
   public TableDefinition toDefinition(TableName name) {

@@ -11,55 +11,66 @@ public final class SchemaEvolution {
 
   /**
    * The narrowest schema under which the files of both read right. Columns may be added, widened or
-   * made nullable, and the bucket count may grow.
+   * made nullable, and the bucket count may grow. Fields match by id, and keep the table's names.
    *
    * @throws LockstepException if there is none
    */
   public static Schema merge(TableName name, Schema table, Schema writer) {
-    requireSame(name, "primary key", table.names(table.key()), writer.names(writer.key()));
-    requireSame(
-        name, "partition key", table.names(table.partition()), writer.names(writer.partition()));
-    requireSame(
-        name,
-        "ordering.field",
-        table.names(table.orderingIds()),
-        writer.names(writer.orderingIds()));
-
     List<Field> fields = new ArrayList<>();
     for (Field field : table.fields()) {
-      Field written = writer.field(field.name()).orElse(null);
-      if (written == null) {
-        if (!field.type().isNullable()) {
-          throw incompatible(
-              name, "its column '%s' is NOT NULL, and the writer lacks it".formatted(field.name()));
-        }
-        fields.add(field);
-      } else if (written.id() == field.id()) {
-        fields.add(field.withType(ColumnTypes.wider(field.type(), written.type())));
-      } else {
-        throw incompatible(
-            name,
-            "its column '%s' is %s, and the writer's is %s"
-                .formatted(
-                    field.name(),
-                    field.type().asSummaryString(),
-                    written.type().asSummaryString()));
-      }
+      fields.add(merge(name, field, table, writer));
     }
     for (Field written : writer.fields()) {
       if (table.positionOf(written.id()) < 0) {
-        if (!written.type().isNullable()) {
-          throw incompatible(
-              name,
-              "the writer adds the NOT NULL column '%s', for which older rows have no value"
-                  .formatted(written.name()));
-        }
         fields.add(written);
       }
     }
-    return table
-        .withFields(List.copyOf(fields))
-        .withBuckets(Math.max(table.buckets(), writer.buckets()));
+    Schema merged =
+        table
+            .withFields(List.copyOf(fields))
+            .withBuckets(Math.max(table.buckets(), writer.buckets()));
+    requireSame(name, "primary key", merged.names(table.key()), merged.names(writer.key()));
+    requireSame(
+        name, "partition key", merged.names(table.partition()), merged.names(writer.partition()));
+    requireSame(
+        name,
+        "ordering.field",
+        merged.names(table.orderingIds()),
+        merged.names(writer.orderingIds()));
+    for (Field added : fields.subList(table.fields().size(), fields.size())) {
+      if (!added.type().isNullable()) {
+        throw incompatible(
+            name,
+            "the writer adds the NOT NULL column '%s', for which older rows have no value"
+                .formatted(added.name()));
+      }
+    }
+    return merged;
+  }
+
+  private static Field merge(TableName name, Field field, Schema table, Schema writer) {
+    Field namesake = writer.field(field.name()).orElse(null);
+    if (namesake != null && table.positionOf(namesake.id()) < 0) {
+      throw incompatible(
+          name,
+          ColumnTypes.sameFamily(field.type(), namesake.type())
+              ? "its column '%s' is not the one that the writer knows by that name"
+                  .formatted(field.name())
+              : "its column '%s' is %s, and the writer's is %s"
+                  .formatted(
+                      field.name(),
+                      field.type().asSummaryString(),
+                      namesake.type().asSummaryString()));
+    }
+    int written = writer.positionOf(field.id());
+    if (written >= 0) {
+      return field.withType(ColumnTypes.wider(field.type(), writer.fields().get(written).type()));
+    }
+    if (!field.type().isNullable()) {
+      throw incompatible(
+          name, "its column '%s' is NOT NULL, and the writer lacks it".formatted(field.name()));
+    }
+    return field;
   }
 
   private static void requireSame(

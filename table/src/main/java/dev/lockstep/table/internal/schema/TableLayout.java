@@ -12,7 +12,11 @@ import dev.lockstep.table.internal.config.Spelling;
 public record TableLayout(int id, TableName name, String folder, Schema schema) {
   /** The same layout at another bucket count. A keyless table always has one bucket. */
   public TableLayout withBuckets(int count) {
-    return schema.isKeyed() ? new TableLayout(id, name, folder, schema.withBuckets(count)) : this;
+    return schema.isKeyed() ? withSchema(schema.withBuckets(count)) : this;
+  }
+
+  public TableLayout withSchema(Schema other) {
+    return new TableLayout(id, name, folder, other);
   }
 
   /** The field of a column that a user has named. */
