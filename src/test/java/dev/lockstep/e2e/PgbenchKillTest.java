@@ -34,7 +34,6 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -253,10 +252,6 @@ class PgbenchKillTest {
     Optional<Path> found =
         PostgresPrograms.installed()
             .filter(programs -> Files.isExecutable(programs.resolve("pgbench")));
-    if (found.isEmpty() && !"true".equals(System.getenv("CI"))) {
-      System.err.println("WARNING: SKIPPING the kill test, since pgbench is not installed.");
-      Assumptions.abort("pgbench is not installed");
-    }
-    return found.orElseThrow(() -> new AssertionError("pgbench is not installed"));
+    return Installed.require("pgbench", found);
   }
 }

@@ -1,6 +1,7 @@
 package dev.lockstep.sink;
 
 import dev.lockstep.committer.PreCommitCheck;
+import dev.lockstep.sink.internal.ChangeRouter;
 import dev.lockstep.sink.internal.SinkOptions;
 import dev.lockstep.sink.internal.SinkSettings;
 import dev.lockstep.sink.internal.TwoPhaseSink;
@@ -77,8 +78,9 @@ public final class LockstepSink {
      * @return the writers, whose parallelism may be set
      */
     public DataStreamSink<?> attachTo(DataStream<Change> changes) {
+      SinkSettings settings = SinkSettings.mint(Options.parse(options, SinkOptions.ALL), checks);
       return TwoPhaseSink.attach(
-          changes, uid, SinkSettings.mint(Options.parse(options, SinkOptions.ALL), checks));
+          new ChangeRouter(settings.options()).after(changes, "Lockstep router"), uid, settings);
     }
   }
 }

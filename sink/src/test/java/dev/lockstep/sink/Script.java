@@ -31,7 +31,7 @@ final class Script {
   private static final Map<String, Script> ALL = new ConcurrentHashMap<>();
 
   private final String id = UUID.randomUUID().toString();
-  private final List<List<Change>> transactions = new CopyOnWriteArrayList<>();
+  private final List<List<?>> transactions = new CopyOnWriteArrayList<>();
   private volatile int emitted;
   private volatile boolean ended;
   private final AtomicBoolean failing = new AtomicBoolean();
@@ -40,11 +40,14 @@ final class Script {
   /** If set, the next checkpoint is declined once this has returned. */
   final AtomicReference<Runnable> beforeDeclining = new AtomicReference<>();
 
+  /** What the source emits first whenever it is restored. */
+  final AtomicReference<List<?>> preamble = new AtomicReference<>(List.of());
+
   Script() {
     ALL.put(id, this);
   }
 
-  void append(List<Change> transaction) {
+  void append(List<?> transaction) {
     transactions.add(transaction);
   }
 
@@ -69,20 +72,26 @@ final class Script {
   }
 
   DataStream<Change> read(StreamExecutionEnvironment job) {
-    return job.addSource(new Reader(id))
+    return read(job, TypeInformation.of(Change.class));
+  }
+
+  <T> DataStream<T> read(StreamExecutionEnvironment job, TypeInformation<T> type) {
+    return job.addSource(new Reader<>(id, type.getTypeClass()), type)
         .uid("script")
-        .transform("decliner", TypeInformation.of(Change.class), new Decliner(id))
+        .transform("decliner", type, new Decliner<>(id))
         .setParallelism(1)
         .uid("decliner");
   }
 
-  private static final class Reader implements SourceFunction<Change>, CheckpointedFunction {
+  private static final class Reader<T> implements SourceFunction<T>, CheckpointedFunction {
+    private final Class<T> type;
     private final String id;
     private transient ListState<Integer> state;
     private volatile boolean cancelled;
     private int next;
 
-    Reader(String id) {
+    Reader(String id, Class<T> type) {
+      this.type = type;
       this.id = id;
     }
 
@@ -96,14 +105,19 @@ final class Script {
     }
 
     @Override
-    public void run(SourceContext<Change> context) throws InterruptedException {
+    public void run(SourceContext<T> context) throws InterruptedException {
       Script script = ALL.get(id);
+      synchronized (context.getCheckpointLock()) {
+        if (next > 0) {
+          script.preamble.get().forEach(record -> context.collect(type.cast(record)));
+        }
+      }
       script.emitted = next;
       script.starts.incrementAndGet();
       while (!cancelled && !(script.ended && script.isDrained())) {
         synchronized (context.getCheckpointLock()) {
           while (next < script.transactions.size()) {
-            script.transactions.get(next++).forEach(context::collect);
+            script.transactions.get(next++).forEach(record -> context.collect(type.cast(record)));
           }
           script.emitted = next;
         }
@@ -125,8 +139,8 @@ final class Script {
     }
   }
 
-  private static final class Decliner extends AbstractStreamOperator<Change>
-      implements OneInputStreamOperator<Change, Change> {
+  private static final class Decliner<T> extends AbstractStreamOperator<T>
+      implements OneInputStreamOperator<T, T> {
     private final String id;
 
     Decliner(String id) {
@@ -134,7 +148,7 @@ final class Script {
     }
 
     @Override
-    public void processElement(StreamRecord<Change> record) {
+    public void processElement(StreamRecord<T> record) {
       output.collect(record);
     }
 

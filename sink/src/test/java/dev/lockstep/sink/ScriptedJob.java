@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.StreamSupport;
 import org.apache.flink.api.common.JobID;
@@ -57,9 +58,13 @@ final class ScriptedJob implements AutoCloseable {
     }
 
     JobGraph graph(Function<StreamExecutionEnvironment, DataStream<Change>> source) {
+      return graphOf(job -> sink.attachTo(source.apply(job)));
+    }
+
+    JobGraph graphOf(Consumer<StreamExecutionEnvironment> operators) {
       StreamExecutionEnvironment job = new StreamExecutionEnvironment(flink);
       job.setParallelism(parallelism);
-      sink.attachTo(source.apply(job));
+      operators.accept(job);
       JobGraph graph = job.getStreamGraph().getJobGraph(getClass().getClassLoader(), id);
       if (restoreFrom != null) {
         graph.setSavepointRestoreSettings(SavepointRestoreSettings.forPath(restoreFrom));
@@ -93,7 +98,11 @@ final class ScriptedJob implements AutoCloseable {
 
   /** Appends one transaction, and waits until the source has emitted it. */
   ScriptedJob emit(Change... changes) {
-    script.append(List.of(changes));
+    return emit(List.of(changes));
+  }
+
+  ScriptedJob emit(List<?> records) {
+    script.append(records);
     until(() -> script.isDrained() && isRunning());
     return this;
   }

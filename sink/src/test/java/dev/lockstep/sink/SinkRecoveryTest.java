@@ -6,8 +6,14 @@ import static dev.lockstep.table.testing.RandomValues.type;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.committer.internal.concurrency.TableLocks;
+import dev.lockstep.committer.internal.publish.Publisher;
+import dev.lockstep.committer.internal.publish.TableStatements;
 import dev.lockstep.committer.internal.read.History;
+import dev.lockstep.committer.internal.read.StateSnapshot;
+import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.testing.Lakes;
+import dev.lockstep.committer.testing.TestWriter;
 import dev.lockstep.table.TableDefinition;
 import dev.lockstep.table.testing.FaultyStorage;
 import java.io.IOException;
@@ -196,5 +202,30 @@ class SinkRecoveryTest extends SinkTest {
     String checkpoint = job.checkpoint();
     ScriptedJob.until(() -> tries.get() > 0);
     return checkpoint;
+  }
+
+  @Test
+  void aJobDoesNotGoOnInAnotherTableOfTheSameNameUnlessToldTo() throws Exception {
+    String savepoint;
+    try (ScriptedJob job = start(plan())) {
+      savepoint = job.emit(order(1, "a")).stop(false);
+    }
+    Timeline timeline = Timeline.open(storage());
+    new TableStatements(new Publisher(timeline, TestWriter.HASTY), TableLocks.NONE)
+        .drop(new StateSnapshot(timeline.latest()).table(ORDERS.name()).layout());
+    script.append(List.of(order(2, "b")));
+    script.end();
+
+    try (ScriptedJob job = start(restoring(savepoint))) {
+      assertThat(job.refusal()).contains("db.orders was dropped or renamed");
+    }
+    assertThat(rows(ORDERS)).isEmpty();
+
+    ScriptedJob.Plan allowed = restoring(savepoint);
+    allowed.sink.option("writer.allow-replaced-tables", "true");
+    try (ScriptedJob job = start(allowed)) {
+      assertThat(job.outcome()).isNull();
+    }
+    assertThat(rows(ORDERS)).containsExactly(values(2L, "b"));
   }
 }

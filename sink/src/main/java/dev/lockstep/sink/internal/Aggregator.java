@@ -3,6 +3,7 @@ package dev.lockstep.sink.internal;
 import dev.lockstep.committer.internal.publish.Fate;
 import dev.lockstep.committer.internal.publish.Ingest;
 import dev.lockstep.committer.internal.publish.IngestDraft;
+import dev.lockstep.committer.internal.publish.Read;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.committer.internal.timeline.Action;
@@ -12,9 +13,11 @@ import dev.lockstep.committer.internal.timeline.OpenInstant;
 import dev.lockstep.committer.internal.timeline.Operation;
 import dev.lockstep.committer.internal.timeline.SourcePosition;
 import dev.lockstep.table.internal.parquet.DataFile;
+import dev.lockstep.table.internal.schema.TableLayout;
 import dev.lockstep.table.internal.storage.RandomIds;
 import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.SortedSet;
@@ -53,6 +56,7 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Ingest>
   private transient Lineage lineage;
   private transient SortedMap<Integer, TableChanges> tables;
   private transient SortedSet<String> attempts;
+  private transient List<Read> reads;
   private transient @Nullable OpenInstant requested;
   private transient @Nullable SourcePosition source;
   private transient long lastCheckpoint;
@@ -74,6 +78,7 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Ingest>
     lastCheckpoint = context.getRestoredCheckpointId().orElse(0);
     tables = new TreeMap<>();
     attempts = new TreeSet<>();
+    reads = new ArrayList<>();
     Failures.guard(
         () -> {
           timeline = settings.openTimeline();
@@ -120,6 +125,10 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Ingest>
       changesOf(rows.lane()).add(rows);
     } else if (staged instanceof Staged.Control control) {
       changesOf(control.lane()).add(control);
+    } else if (staged instanceof Staged.Overwrite overwrite) {
+      changesOf(overwrite.lane()).add(overwrite);
+    } else if (staged instanceof Staged.Reads scans) {
+      reads.addAll(scans.reads());
     } else if (staged instanceof Staged.Present present) {
       attempts.add(present.attempt());
     } else {
@@ -129,6 +138,9 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Ingest>
 
   /** The first change opens the instant, so an idle checkpoint writes nothing. */
   private TableChanges changesOf(Lane lane) throws IOException {
+    if (!settings.options().get(SinkOptions.ALLOW_REPLACED)) {
+      lineage.requireSameTable(lane.table());
+    }
     if (requested == null) {
       requested =
           OpenInstant.request(
@@ -152,7 +164,9 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Ingest>
             lineage.nextStep(settings.writerName()),
             source,
             new Execution(settings.writerId(), requested.base(), List.copyOf(attempts)),
-            tables.values().stream().flatMap(table -> table.operations().stream()).toList());
+            tables.values().stream().flatMap(table -> table.operations().stream()).toList(),
+            List.copyOf(reads));
+    List<TableLayout> written = tables.values().stream().map(TableChanges::table).toList();
     List<Integer> emptied =
         ingest.operations().stream()
             .filter(Operation.Truncate.class::isInstance)
@@ -162,10 +176,10 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Ingest>
         requested
             .claiming(new OpenInstant.Claim(List.of(), emptied))
             .inflight(
-                tables.values().stream().map(TableChanges::name).sorted().toList(),
+                written.stream().map(TableLayout::name).sorted().toList(),
                 ingest.files().stream().map(DataFile::path).toList()));
     rehearse(ingest);
-    lineage = lineage.after(ingest);
+    lineage = lineage.after(ingest, written);
     requested = null;
     source = null;
     tables.clear();

@@ -1,30 +1,36 @@
 package dev.lockstep.sink.internal;
 
 import dev.lockstep.table.LockstepException;
+import java.util.List;
 import org.apache.flink.api.connector.source.Boundedness;
+import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.core.execution.CheckpointingMode;
+import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.CheckpointConfig;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.operators.InputFormatOperatorFactory;
+import org.apache.flink.streaming.api.transformations.LegacySourceTransformation;
 import org.apache.flink.streaming.api.transformations.WithBoundedness;
 
 /** The Flink settings under which the sink cannot keep its guarantees. */
 public final class FlinkSettings {
   private FlinkSettings() {}
 
-  /** Whether Flink will run the job in batch mode, by its own rule. */
-  static boolean isBatch(StreamExecutionEnvironment job) {
+  /**
+   * Whether the sink commits once, at the end of its input: in batch mode, by Flink's own rule, and
+   * for a bounded input without checkpoints.
+   */
+  static boolean commitsOnce(DataStream<?> input) {
+    StreamExecutionEnvironment job = input.getExecutionEnvironment();
+    boolean unchecked =
+        !job.getCheckpointConfig().isCheckpointingEnabled()
+            && areBounded(List.of(input.getTransformation()));
     return switch (job.getConfiguration().get(ExecutionOptions.RUNTIME_MODE)) {
       case BATCH -> true;
-      case STREAMING -> false;
-      case AUTOMATIC ->
-          job.getTransformations().stream()
-              .flatMap(transformation -> transformation.getTransitivePredecessors().stream())
-              .noneMatch(
-                  step ->
-                      step instanceof WithBoundedness source
-                          && source.getBoundedness() != Boundedness.BOUNDED);
+      case STREAMING -> unchecked;
+      case AUTOMATIC -> unchecked || areBounded(job.getTransformations());
     };
   }
 
@@ -52,6 +58,20 @@ public final class FlinkSettings {
         checkpoints.isApproximateLocalRecoveryEnabled(),
         "with approximate local recovery, which loses rows",
         "Turn it off");
+  }
+
+  private static boolean areBounded(List<Transformation<?>> ends) {
+    return ends.stream()
+        .flatMap(end -> end.getTransitivePredecessors().stream())
+        .allMatch(FlinkSettings::ends);
+  }
+
+  /** An input format ends, although Flink marks it unbounded. SQL's VALUES is one. */
+  private static boolean ends(Transformation<?> step) {
+    return !(step instanceof WithBoundedness source)
+        || source.getBoundedness() == Boundedness.BOUNDED
+        || (step instanceof LegacySourceTransformation<?> legacy
+            && legacy.getOperatorFactory() instanceof InputFormatOperatorFactory);
   }
 
   private static void refuseIf(boolean unsafe, String how, String cure) {

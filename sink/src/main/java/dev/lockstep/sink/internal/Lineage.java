@@ -7,9 +7,12 @@ import dev.lockstep.committer.internal.state.WriterState;
 import dev.lockstep.committer.internal.timeline.Operation;
 import dev.lockstep.committer.internal.timeline.WriterStep;
 import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.schema.TableLayout;
 import dev.lockstep.table.internal.storage.RandomIds;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -18,25 +21,43 @@ import org.jspecify.annotations.Nullable;
  *
  * @param sequence that of its last staged instant, which a commit may not have completed yet
  * @param holds the ids of the tables that it has on hold by then
+ * @param tables the id of each table that it has written, by name
  */
 public record Lineage(
-    String warehouse, String writer, long sequence, @Nullable String last, List<Integer> holds) {
+    String warehouse,
+    String writer,
+    long sequence,
+    @Nullable String last,
+    List<Integer> holds,
+    Map<String, Integer> tables) {
 
   static Lineage start(Timeline timeline, String writer) {
-    return new Lineage(timeline.marker().id(), writer, 0, null, List.of());
+    return new Lineage(timeline.marker().id(), writer, 0, null, List.of(), Map.of());
   }
 
   WriterStep nextStep(@Nullable String name) {
     return new WriterStep(writer, name, sequence + 1, last);
   }
 
-  Lineage after(Ingest ingest) {
+  /** Refuses to put the rest of a table's changes into a new table of the same name. */
+  void requireSameTable(TableLayout table) {
+    if (tables.getOrDefault(table.name().toString(), table.id()) != table.id()) {
+      throw new LockstepException(
+          "The table that this job has been writing as %s was dropped or renamed. Restore it or rename it back, or start the job without state. To fill a new table with only the changes from here on, set writer.allow-replaced-tables=true."
+              .formatted(table.name()));
+    }
+  }
+
+  Lineage after(Ingest ingest, List<TableLayout> written) {
+    Map<String, Integer> known = new HashMap<>(tables);
+    written.forEach(table -> known.put(table.name().toString(), table.id()));
     return new Lineage(
         warehouse,
         writer,
         sequence + 1,
         ingest.instant(),
-        Operation.holdsAfter(holds, ingest.operations()));
+        Operation.holdsAfter(holds, ingest.operations()),
+        known);
   }
 
   /**

@@ -3,7 +3,6 @@ package dev.lockstep.sink.internal;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.compaction.internal.Maintenance;
 import dev.lockstep.table.internal.config.Options;
-import dev.lockstep.table.internal.storage.Storage;
 import java.util.Map;
 import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.metrics.MetricGroup;
@@ -22,7 +21,7 @@ public final class MaintenanceTask {
       Options options, @Nullable String graph, TaskInfo task, MetricGroup metrics) {
     Maintenance maintenance =
         new Maintenance(
-            () -> Timeline.create(Storage.open(options.get(SinkOptions.WAREHOUSE))),
+            () -> Timeline.create(SinkOptions.openStorage(options)),
             options,
             graph,
             task.getIndexOfThisSubtask(),

@@ -3,6 +3,9 @@ package dev.lockstep.sink.internal;
 import dev.lockstep.committer.internal.concurrency.ConcurrencyOptions;
 import dev.lockstep.compaction.internal.MaintenanceOptions;
 import dev.lockstep.table.internal.config.Option;
+import dev.lockstep.table.internal.config.Options;
+import dev.lockstep.table.internal.storage.Storage;
+import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -16,17 +19,24 @@ public final class SinkOptions {
   /** Lets a job run from state that its writer has since moved past, writing rows again. */
   public static final Option<Boolean> ALLOW_REWIND = Option.flag("writer.allow-rewind");
 
+  /** Lets a job go on after another table has taken the name of one that it was writing. */
+  public static final Option<Boolean> ALLOW_REPLACED = Option.flag("writer.allow-replaced-tables");
+
   /** The heap that each writer subtask may fill with rows, of all tables together. */
   public static final Option<Long> BUFFER_SIZE =
       Option.bytes("write.buffer-size", 64 << 10).withDefault(128L << 20);
 
   public static final List<Option<?>> ALL =
       Stream.of(
-              List.<Option<?>>of(WAREHOUSE, ALLOW_REWIND, BUFFER_SIZE),
+              List.<Option<?>>of(WAREHOUSE, ALLOW_REWIND, ALLOW_REPLACED, BUFFER_SIZE),
               ConcurrencyOptions.ALL,
               MaintenanceOptions.ALL)
           .flatMap(List::stream)
           .toList();
 
   private SinkOptions() {}
+
+  public static Storage openStorage(Options options) throws IOException {
+    return Storage.open(options.get(WAREHOUSE));
+  }
 }

@@ -5,7 +5,6 @@ import dev.lockstep.committer.internal.concurrency.Concurrency;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.table.internal.config.Options;
 import dev.lockstep.table.internal.storage.RandomIds;
-import dev.lockstep.table.internal.storage.Storage;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;
@@ -38,11 +37,7 @@ public record SinkSettings(
     return options.find(SinkOptions.WRITER_NAME).orElse(null);
   }
 
-  Storage openStorage() throws IOException {
-    return Storage.open(options.get(SinkOptions.WAREHOUSE));
-  }
-
   Timeline openTimeline() throws IOException {
-    return Timeline.create(openStorage());
+    return Timeline.create(SinkOptions.openStorage(options));
   }
 }

@@ -2,9 +2,11 @@ package dev.lockstep.sink.internal;
 
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import dev.lockstep.committer.internal.publish.Read;
+import dev.lockstep.committer.internal.timeline.Operation;
 import dev.lockstep.committer.internal.timeline.SourcePosition;
-import dev.lockstep.sink.Change;
 import dev.lockstep.table.internal.run.Run;
+import dev.lockstep.table.internal.scan.StoredFilter;
 import java.util.List;
 
 /** What a writer hands to the aggregator ahead of a barrier. No checkpoint ever holds one. */
@@ -12,15 +14,27 @@ import java.util.List;
 @JsonSubTypes({
   @JsonSubTypes.Type(Staged.Rows.class),
   @JsonSubTypes.Type(Staged.Control.class),
+  @JsonSubTypes.Type(Staged.Overwrite.class),
+  @JsonSubTypes.Type(Staged.Reads.class),
   @JsonSubTypes.Type(Staged.Position.class),
   @JsonSubTypes.Type(Staged.Present.class)
 })
 public sealed interface Staged {
-  /** Runs of one lane, oldest first. */
+  /** Runs of one lane, oldest first. With none, it only defines the table. */
   record Rows(Lane lane, List<Run> runs) implements Staged {}
 
   /** A control, and the lane that starts with it. */
-  record Control(Lane lane, Change.Kind kind) implements Staged {}
+  record Control(Lane lane, List<Operation> operations) implements Staged {}
+
+  /**
+   * The job's rows replace the table's, or those of the partitions that they fall in.
+   *
+   * @param partition one more partition to empty, if there are filters
+   */
+  record Overwrite(Lane lane, List<StoredFilter> partition) implements Staged {}
+
+  /** The job's rows may land only if these scans are up to date. */
+  record Reads(List<Read> reads) implements Staged {}
 
   record Position(SourcePosition source) implements Staged {}
 

@@ -6,5 +6,10 @@ package dev.lockstep.sink.internal;
  */
 public record Stamp(int router, long sequence) {
   /** For rows of a table on which their router has sent no control. */
-  static final Stamp NONE = new Stamp(-1, 0);
+  public static final Stamp NONE = new Stamp(-1, 0);
+
+  /** For a control that every router sees, and so numbers alike among those of its table. */
+  public static Stamp broadcast(long sequence) {
+    return new Stamp(-2, sequence);
+  }
 }

@@ -4,88 +4,94 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.committer.internal.timeline.Operation;
 import dev.lockstep.table.LockstepException;
-import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.run.Run;
 import dev.lockstep.table.internal.schema.Schema;
 import dev.lockstep.table.internal.schema.TableLayout;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** What the writers staged for one table, put back in the order in which its router saw it. */
+/** What the writers staged for one table, put back in the order in which its routers saw it. */
 final class TableChanges {
-  private final TableName name;
-  private final int id;
+  private final TableLayout table;
   private final List<Staged.Rows> rows = new ArrayList<>();
+  private final List<Staged.Overwrite> overwrites = new ArrayList<>();
 
-  /** In order, since all controls take one route. */
-  private final List<Staged.Control> controls = new ArrayList<>();
+  /**
+   * In order, since all controls take one route. Each is here once, however many routers sent it.
+   */
+  private final Map<Stamp, Staged.Control> controls = new LinkedHashMap<>();
 
   TableChanges(TableLayout table) {
-    this.name = table.name();
-    this.id = table.id();
+    this.table = table;
   }
 
-  TableName name() {
-    return name;
+  TableLayout table() {
+    return table;
   }
 
   void add(Staged.Rows staged) {
     rows.add(staged);
   }
 
+  void add(Staged.Overwrite overwrite) {
+    overwrites.add(overwrite);
+  }
+
   void add(Staged.Control control) {
-    if (!controls.isEmpty() && router(controls.get(0)) != router(control)) {
+    Stamp stamp = control.lane().stamp();
+    if (!controls.isEmpty() && controls.keySet().iterator().next().router() != stamp.router()) {
       throw new LockstepException(
           "Table %s got controls from two subtasks in one checkpoint, so their order is unknown. Send all controls of a table from one subtask."
-              .formatted(name));
+              .formatted(table.name()));
     }
-    controls.add(control);
+    controls.putIfAbsent(stamp, control);
   }
 
   /** Each control comes after the rows stamped before it, and before those stamped with it. */
   List<Operation> operations() {
     Map<Stamp, List<Staged.Rows>> following = new HashMap<>();
-    controls.forEach(control -> following.put(control.lane().stamp(), new ArrayList<>()));
+    controls.keySet().forEach(stamp -> following.put(stamp, new ArrayList<>()));
     List<Staged.Rows> first = new ArrayList<>();
     rows.forEach(staged -> following.getOrDefault(staged.lane().stamp(), first).add(staged));
 
     List<Operation> operations = new ArrayList<>();
+    overwrites.forEach(overwrite -> empty(overwrite, operations));
     append(first, operations);
-    for (Staged.Control control : controls) {
-      operations.addAll(operationsOf(control));
-      append(requireNonNull(following.get(control.lane().stamp())), operations);
-    }
+    controls.forEach(
+        (stamp, control) -> {
+          operations.addAll(control.operations());
+          append(requireNonNull(following.get(stamp)), operations);
+        });
     return operations;
   }
 
-  private List<Operation> operationsOf(Staged.Control control) {
-    Schema schema = control.lane().table().schema();
-    Operation define = new Operation.Define(id, schema);
-    return switch (control.kind()) {
-      case CREATE -> List.of(define);
-      case TRUNCATE -> List.of(define, new Operation.Truncate(id));
-      case HOLD_TO_REPLACE -> List.of(new Operation.Hold(id, true), define);
-      case HOLD_TO_JOIN -> List.of(new Operation.Hold(id, false), define);
-      case RELEASE -> List.of(new Operation.Release(id, schema));
-      case ROW, POSITION -> throw new IllegalArgumentException(control.kind() + " is no control");
-    };
+  private void empty(Staged.Overwrite overwrite, List<Operation> operations) {
+    Schema schema = overwrite.lane().table().schema();
+    List<String> written =
+        runsOf(rows).stream().map(run -> run.bucket().partition()).distinct().toList();
+    operations.add(new Operation.Define(table.id(), schema));
+    operations.add(
+        schema.partition().isEmpty()
+            ? new Operation.Truncate(table.id())
+            : new Operation.Overwrite(table.id(), written, overwrite.partition()));
   }
 
   /** Defines each schema that the runs were written with, then appends them as they came. */
   private void append(List<Staged.Rows> group, List<Operation> operations) {
-    if (!group.isEmpty()) {
-      group.stream()
-          .map(staged -> staged.lane().table().schema())
-          .distinct()
-          .forEach(schema -> operations.add(new Operation.Define(id, schema)));
-      operations.add(
-          new Operation.Append(
-              id, group.stream().flatMap(staged -> staged.runs().stream()).toList()));
+    group.stream()
+        .map(staged -> staged.lane().table().schema())
+        .distinct()
+        .forEach(schema -> operations.add(new Operation.Define(table.id(), schema)));
+    List<Run> runs = runsOf(group);
+    if (!runs.isEmpty()) {
+      operations.add(new Operation.Append(table.id(), runs));
     }
   }
 
-  private static int router(Staged.Control control) {
-    return control.lane().stamp().router();
+  private static List<Run> runsOf(List<Staged.Rows> group) {
+    return group.stream().flatMap(staged -> staged.runs().stream()).toList();
   }
 }

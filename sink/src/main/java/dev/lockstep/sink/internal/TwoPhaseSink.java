@@ -2,13 +2,13 @@ package dev.lockstep.sink.internal;
 
 import dev.lockstep.committer.internal.publish.Ingest;
 import dev.lockstep.compaction.internal.MaintenanceOptions;
-import dev.lockstep.sink.Change;
 import dev.lockstep.sink.internal.wire.JsonStateSerializer;
-import dev.lockstep.sink.internal.wire.ParcelSerializer;
 import dev.lockstep.table.LockstepException;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
 import org.apache.flink.api.common.functions.Partitioner;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.api.connector.sink2.CommitterInitContext;
@@ -20,6 +20,7 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessageTypeInfo;
 import org.apache.flink.streaming.api.connector.sink2.SupportsPreCommitTopology;
+import org.apache.flink.streaming.api.connector.sink2.SupportsPreWriteTopology;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
@@ -27,10 +28,18 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /** Wires the operators together, on Flink's Sink V2. */
 public final class TwoPhaseSink
-    implements Sink<Parcel>, SupportsPreCommitTopology<Staged, Ingest>, SupportsCommitter<Ingest> {
+    implements Sink<Parcel>,
+        SupportsPreWriteTopology<Parcel>,
+        SupportsPreCommitTopology<Staged, Ingest>,
+        SupportsCommitter<Ingest> {
   private static final long serialVersionUID = 1L;
 
-  private final SinkSettings settings;
+  private SinkSettings settings;
+
+  /** The streams that feed it besides its own input. */
+  private final transient List<DataStream<Parcel>> joined = new ArrayList<>();
+
+  private boolean expanded;
 
   /** Set as the job graph is built. A committer that waits holds up the next checkpoint. */
   private Duration longestLockWait = ChronoUnit.FOREVER.getDuration();
@@ -38,27 +47,35 @@ public final class TwoPhaseSink
   /** Set then too. A batch job has ended by the time that its files could be merged. */
   private boolean batch;
 
-  private TwoPhaseSink(SinkSettings settings) {
+  public TwoPhaseSink(SinkSettings settings) {
     this.settings = settings;
   }
 
-  /** Routers take the parallelism of their input, so that Flink chains them to it. */
+  /** Ends what a router sends in a sink of its own. */
   public static DataStreamSink<Parcel> attach(
-      DataStream<Change> changes, String uid, SinkSettings settings) {
-    SingleOutputStreamOperator<Parcel> parcels =
-        changes
-            .transform("Lockstep router", ParcelSerializer.TYPE, new Router(settings))
-            .uid(uid + "-router");
-    parcels
-        .getTransformation()
-        .setParallelism(
-            changes.getParallelism(), changes.getTransformation().isParallelismConfigured());
+      SingleOutputStreamOperator<Parcel> router, String uid, SinkSettings settings) {
+    return router.uid(uid + "-router").sinkTo(new TwoPhaseSink(settings)).name("Lockstep").uid(uid);
+  }
+
+  /** Adds another router's parcels to the same commits, under settings that suit both. */
+  public void join(DataStream<Parcel> parcels, SinkSettings shared) {
+    if (expanded) {
+      throw new IllegalStateException("A stream came after the job graph was built.");
+    }
+    joined.add(parcels);
+    settings = shared;
+  }
+
+  @Override
+  @SuppressWarnings("unchecked") // Flink's union takes varargs.
+  public DataStream<Parcel> addPreWriteTopology(DataStream<Parcel> own) {
+    expanded = true;
+    DataStream<Parcel> all = own;
+    for (DataStream<Parcel> other : joined) {
+      all = all.union(other);
+    }
     Partitioner<Integer> byRoute = Math::floorMod;
-    return parcels
-        .partitionCustom(byRoute, Parcel::route)
-        .sinkTo(new TwoPhaseSink(settings))
-        .name("Lockstep")
-        .uid(uid);
+    return all.partitionCustom(byRoute, Parcel::route);
   }
 
   @Override
@@ -79,7 +96,7 @@ public final class TwoPhaseSink
   public DataStream<CommittableMessage<Ingest>> addPreCommitTopology(
       DataStream<CommittableMessage<Staged>> staged) {
     StreamExecutionEnvironment job = staged.getExecutionEnvironment();
-    batch = FlinkSettings.isBatch(job);
+    batch = FlinkSettings.commitsOnce(staged);
     if (!batch) {
       FlinkSettings.requireSafeForStreaming(job);
       longestLockWait = Duration.ofMillis(job.getCheckpointConfig().getCheckpointTimeout() / 4);

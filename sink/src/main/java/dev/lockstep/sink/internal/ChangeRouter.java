@@ -1,0 +1,64 @@
+package dev.lockstep.sink.internal;
+
+import dev.lockstep.committer.internal.timeline.Operation;
+import dev.lockstep.committer.internal.timeline.SourcePosition;
+import dev.lockstep.sink.Change;
+import dev.lockstep.table.TableDefinition;
+import dev.lockstep.table.internal.config.Options;
+import dev.lockstep.table.internal.schema.TableLayout;
+import java.io.IOException;
+import org.apache.flink.table.data.RowData;
+import org.jspecify.annotations.Nullable;
+
+/** Routes the {@link Change}s of the DataStream API. It finds tables and columns by name. */
+public final class ChangeRouter extends Router<Change> {
+  private static final long serialVersionUID = 1L;
+
+  private transient @Nullable Change position;
+  private transient long controls;
+
+  public ChangeRouter(Options options) {
+    super(options);
+  }
+
+  @Override
+  protected void route(Change change) throws IOException {
+    switch (change.kind()) {
+      case ROW -> add(change.table(), change.rowData());
+      case POSITION -> position = change;
+      default -> control(change.table(), change.kind());
+    }
+  }
+
+  @Override
+  public void finish() {
+    super.finish();
+    if (position != null) {
+      lanes.announce(
+          new Staged.Position(
+              new SourcePosition(position.logPosition(), position.logTime().toEpochMilli())));
+      position = null;
+    }
+  }
+
+  private void add(TableDefinition table, RowData row) throws IOException {
+    Lanes.Open open = lanes.find(table);
+    (open != null ? open : lanes.open(table, reservations.reserve(table))).add(row);
+  }
+
+  private void control(TableDefinition table, Change.Kind kind) throws IOException {
+    Lanes.Open open = lanes.find(table);
+    TableLayout layout = open != null ? open.lane().table() : reservations.reserve(table);
+    Lane next = new Lane(layout, new Stamp(index, ++controls));
+    int id = layout.id();
+    Operation define = new Operation.Define(id, layout.schema());
+    switch (kind) {
+      case CREATE -> lanes.control(table, next, define);
+      case TRUNCATE -> lanes.control(table, next, define, new Operation.Truncate(id));
+      case HOLD_TO_REPLACE -> lanes.control(table, next, new Operation.Hold(id, true), define);
+      case HOLD_TO_JOIN -> lanes.control(table, next, new Operation.Hold(id, false), define);
+      case RELEASE -> lanes.control(table, next, new Operation.Release(id, layout.schema()));
+      case ROW, POSITION -> throw new IllegalArgumentException(kind + " is no control");
+    }
+  }
+}

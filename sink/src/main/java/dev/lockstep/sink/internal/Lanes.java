@@ -1,0 +1,123 @@
+package dev.lockstep.sink.internal;
+
+import dev.lockstep.committer.internal.timeline.Operation;
+import dev.lockstep.table.TableDefinition;
+import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.run.BlockPacker;
+import dev.lockstep.table.internal.run.Bucket;
+import dev.lockstep.table.internal.schema.TableLayout;
+import dev.lockstep.table.internal.storage.StoredJson;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.flink.table.data.RowData;
+import org.jspecify.annotations.Nullable;
+
+/** One router's open lanes. Each packs a table's rows into blocks, one bucket to a block. */
+public final class Lanes {
+  private static final long MOST_HELD_BYTES = 8 << 20;
+
+  private final int router;
+  private final Consumer<Parcel> writers;
+  private final Map<TableName, Open> open = new HashMap<>();
+  private long heldBytes;
+
+  Lanes(int router, Consumer<Parcel> writers) {
+    this.router = router;
+    this.writers = writers;
+  }
+
+  /** The lane that a table's rows take now, if it is one for this definition. */
+  public @Nullable Open find(TableDefinition definition) {
+    Open lane = open.get(definition.name());
+    return lane != null && lane.definition.equals(definition) ? lane : null;
+  }
+
+  /** Moves a table's rows to another layout, with no control in between. */
+  public Open open(TableDefinition definition, TableLayout layout) throws IOException {
+    Open old = open.get(definition.name());
+    // With no control between two lanes, a key's order holds only if it stays with one writer.
+    return switchTo(
+        definition,
+        old == null
+            ? new Lane(layout, Stamp.NONE)
+            : new Lane(layout.withBuckets(old.lane.table().schema().buckets()), old.lane.stamp()));
+  }
+
+  /** Puts operations after the table's rows so far, and before those of the lane that it opens. */
+  public Open control(TableDefinition definition, Lane next, Operation... operations)
+      throws IOException {
+    Open lane = switchTo(definition, next);
+    announce(new Staged.Control(next, List.of(operations)));
+    return lane;
+  }
+
+  /** Tells the aggregator. */
+  public void announce(Staged staged) {
+    writers.accept(new Parcel.Notice(staged));
+  }
+
+  void flush() {
+    open.values().forEach(lane -> lane.packer.flush());
+    heldBytes = 0;
+  }
+
+  private Open switchTo(TableDefinition definition, Lane lane) throws IOException {
+    Open next = new Open(definition, lane);
+    Open old = open.put(definition.name(), next);
+    if (old != null) {
+      heldBytes -= old.packer.heldBytes();
+      old.packer.flush();
+    }
+    return next;
+  }
+
+  /** A table's buckets go to consecutive writers, and each table and partition starts elsewhere. */
+  private int route(TableLayout table, Bucket bucket) {
+    return table.id()
+        + bucket.partition().hashCode()
+        + (table.schema().isKeyed() ? bucket.index() : router);
+  }
+
+  /** A lane that takes rows, until its table moves to another. */
+  public final class Open {
+    private final TableDefinition definition;
+    private final Lane lane;
+    private final BlockPacker packer;
+
+    private Open(TableDefinition definition, Lane lane) throws IOException {
+      this.definition = definition;
+      this.lane = lane;
+      TableLayout table = lane.table();
+      byte[] encoded = StoredJson.encode(lane);
+      packer =
+          new BlockPacker(
+              definition,
+              table.schema(),
+              block ->
+                  writers.accept(
+                      new Parcel.Rows(
+                          route(table, block.bucket()), router, table.id(), encoded, block)));
+    }
+
+    public Lane lane() {
+      return lane;
+    }
+
+    public void add(RowData row) {
+      heldBytes -= packer.heldBytes();
+      packer.add(row);
+      heldBytes += packer.heldBytes();
+      if (heldBytes > MOST_HELD_BYTES) {
+        flush();
+      }
+    }
+
+    /** Makes the table take this layout even if no row comes. */
+    public void define() {
+      announce(new Staged.Rows(lane, List.of()));
+    }
+  }
+}

@@ -1,0 +1,86 @@
+package dev.lockstep.sink.internal.source;
+
+import dev.lockstep.committer.internal.read.StateSnapshot;
+import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.config.Option;
+import dev.lockstep.table.internal.config.Options;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which commits a read covers.
+ *
+ * @param start the commit whose rows come first, or after which its changes do
+ * @param withRows whether the rows at {@code start} are read
+ * @param tag the tag that keeps those rows, if any
+ * @param end the last commit whose changes are read; absent if the read never ends
+ */
+public record Span(long start, boolean withRows, @Nullable String tag, @Nullable Long end) {
+  private static final String LATEST = "latest";
+
+  /** Just the rows of a snapshot. */
+  public static Span of(StateSnapshot snapshot) {
+    return new Span(snapshot.commit(), true, snapshot.tag(), snapshot.commit());
+  }
+
+  /**
+   * The stream that some options ask for. Its start may have expired, since a job that is restored
+   * from state has no use for it.
+   */
+  public static Span ofStream(Timeline timeline, long latest, Options options) throws IOException {
+    Optional<String> after = options.find(ScanOptions.AFTER);
+    String point = after.or(() -> options.find(ScanOptions.FROM)).orElse(LATEST);
+    long start = commitAt(timeline, latest, point);
+    if (start < 0 || start > latest) {
+      throw new LockstepException(
+          "There is no commit %d to start at. Choose one up to %d.".formatted(start, latest));
+    }
+    String until = options.find(ScanOptions.UNTIL).orElse(null);
+    Long end = until == null ? null : commitAt(timeline, latest, until);
+    if (end != null && end < start) {
+      throw new LockstepException(
+          "scan.until is commit %d, before the start at %d. Choose a later one."
+              .formatted(end, start));
+    }
+    return new Span(start, after.isEmpty(), null, end);
+  }
+
+  /** Refuses options that do not go together. Returns whether they ask for a stream of changes. */
+  public static boolean isStream(Options options, boolean batch) {
+    List<String> given =
+        Stream.of(ScanOptions.FROM, ScanOptions.AFTER, ScanOptions.UNTIL, ScanOptions.CONSUMER)
+            .filter(option -> options.find(option).isPresent())
+            .map(Option::key)
+            .toList();
+    boolean stream = !batch && options.find(ScanOptions.AT).isEmpty();
+    if (!stream && !given.isEmpty()) {
+      throw new LockstepException(
+          "%s is for a stream of changes. Remove it, or use execution.runtime-mode=streaming and no scan.at."
+              .formatted(given.get(0)));
+    }
+    if (given.containsAll(List.of(ScanOptions.FROM.key(), ScanOptions.AFTER.key()))) {
+      throw new LockstepException("scan.from and scan.after are two ways to start. Remove one.");
+    }
+    return stream;
+  }
+
+  StateSnapshot first(Timeline timeline) throws IOException {
+    if (tag == null) {
+      return new StateSnapshot(timeline.kept(start));
+    }
+    StateSnapshot tagged = StateSnapshot.tagged(timeline.latest(), tag);
+    if (tagged.commit() != start) {
+      throw new LockstepException(
+          "The tag '%s' names another commit by now. Start the query again.".formatted(tag));
+    }
+    return tagged;
+  }
+
+  private static long commitAt(Timeline timeline, long latest, String point) throws IOException {
+    return point.equals(LATEST) ? latest : StateSnapshot.commitAt(timeline, point);
+  }
+}

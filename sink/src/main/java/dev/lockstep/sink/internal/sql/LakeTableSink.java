@@ -1,0 +1,194 @@
+package dev.lockstep.sink.internal.sql;
+
+import dev.lockstep.committer.internal.concurrency.Concurrency;
+import dev.lockstep.committer.internal.concurrency.TableLocks;
+import dev.lockstep.committer.internal.publish.Publisher;
+import dev.lockstep.committer.internal.publish.Reservations;
+import dev.lockstep.committer.internal.publish.TableStatements;
+import dev.lockstep.committer.internal.read.StateSnapshot;
+import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.sink.internal.Lane;
+import dev.lockstep.sink.internal.Parcel;
+import dev.lockstep.sink.internal.SinkOptions;
+import dev.lockstep.sink.internal.Staged;
+import dev.lockstep.sink.internal.Stamp;
+import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.TableDefinition;
+import dev.lockstep.table.internal.config.Options;
+import dev.lockstep.table.internal.config.TableOptions;
+import dev.lockstep.table.internal.scan.Partitions;
+import dev.lockstep.table.internal.scan.StoredFilter;
+import dev.lockstep.table.internal.schema.TableLayout;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.DataStreamSink;
+import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+import org.apache.flink.table.catalog.Column;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.ProviderContext;
+import org.apache.flink.table.connector.RowLevelModificationScanContext;
+import org.apache.flink.table.connector.sink.DataStreamSinkProvider;
+import org.apache.flink.table.connector.sink.DynamicTableSink;
+import org.apache.flink.table.connector.sink.abilities.SupportsOverwrite;
+import org.apache.flink.table.connector.sink.abilities.SupportsPartitioning;
+import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelDelete;
+import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelUpdate;
+import org.apache.flink.table.connector.sink.abilities.SupportsTruncate;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
+
+/** A table as the target of INSERT, INSERT OVERWRITE, UPDATE, DELETE and TRUNCATE. */
+final class LakeTableSink
+    implements DynamicTableSink,
+        SupportsPartitioning,
+        SupportsOverwrite,
+        SupportsTruncate,
+        SupportsRowLevelUpdate,
+        SupportsRowLevelDelete {
+  private final TableDefinition table;
+  private final Options options;
+  private Map<String, String> staticPartition = Map.of();
+  private boolean overwrites;
+  private boolean modifies;
+
+  LakeTableSink(TableDefinition table, Options options) {
+    this.table = table;
+    this.options = options;
+  }
+
+  /** A delete needs only its key, so the planner keeps no state to fill one in. */
+  @Override
+  public ChangelogMode getChangelogMode(ChangelogMode requested) {
+    if (requested.containsOnly(RowKind.INSERT)) {
+      return requested;
+    }
+    requireKey("this query's updates");
+    return ChangelogMode.upsert(/* keyOnlyDeletes= */ orderingField().isEmpty());
+  }
+
+  @Override
+  public void applyStaticPartition(Map<String, String> partition) {
+    staticPartition = partition;
+  }
+
+  @Override
+  public void applyOverwrite(boolean overwrite) {
+    overwrites = overwrite;
+  }
+
+  @Override
+  public RowLevelUpdateInfo applyRowLevelUpdate(
+      List<Column> updated, @Nullable RowLevelModificationScanContext context) {
+    requireKey("UPDATE");
+    for (Column column : updated) {
+      String name = column.getName();
+      if (table.primaryKey().contains(name) || orderingField().equals(Optional.of(name))) {
+        throw new LockstepException(
+            "UPDATE cannot set column '%s' of %s, which is in its key or is its ordering.field. INSERT the new row instead, and DELETE one whose key is given up."
+                .formatted(name, table.name()));
+      }
+    }
+    modifies = true;
+    return new RowLevelUpdateInfo() {};
+  }
+
+  @Override
+  public RowLevelDeleteInfo applyRowLevelDelete(@Nullable RowLevelModificationScanContext context) {
+    requireKey("DELETE");
+    modifies = true;
+    return new RowLevelDeleteInfo() {};
+  }
+
+  @Override
+  public void executeTruncation() {
+    Concurrency concurrency = new Concurrency(options);
+    try (Timeline timeline = Timeline.create(SinkOptions.openStorage(options));
+        TableLocks locks = concurrency.locks(timeline)) {
+      new TableStatements(new Publisher(timeline, concurrency.backoff()), locks)
+          .truncate(new StateSnapshot(timeline.latest()).table(table.name()).layout(), List.of());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  public DataStreamSinkProvider getSinkRuntimeProvider(Context context) {
+    if (overwrites && !context.isBounded()) {
+      throw new LockstepException(
+          "INSERT OVERWRITE is one commit, and so needs execution.runtime-mode=batch. Set that.");
+    }
+    return (provider, rows) -> {
+      try (Timeline timeline = Timeline.create(SinkOptions.openStorage(options))) {
+        return attach(timeline, provider, rows);
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    };
+  }
+
+  @Override
+  public DynamicTableSink copy() {
+    LakeTableSink copy = new LakeTableSink(table, options);
+    copy.staticPartition = staticPartition;
+    copy.overwrites = overwrites;
+    copy.modifies = modifies;
+    return copy;
+  }
+
+  @Override
+  public String asSummaryString() {
+    return "Lockstep " + table.name();
+  }
+
+  private DataStreamSink<?> attach(
+      Timeline timeline, ProviderContext provider, DataStream<RowData> rows) throws IOException {
+    Statement statement = Statement.of(rows.getExecutionEnvironment());
+    String warehouse = timeline.marker().id();
+    Reservations reservations =
+        new Reservations(new Publisher(timeline, new Concurrency(options).backoff()));
+    boolean asItIs = reservations.requireFit(table);
+    Lane lane = new Lane(reservations.reserve(table), Stamp.NONE);
+
+    List<Staged> notices = new ArrayList<>();
+    if (!asItIs) {
+      notices.add(new Staged.Rows(lane, List.of()));
+    }
+    if (overwrites) {
+      notices.add(new Staged.Overwrite(lane, namedPartition(lane.table())));
+    }
+    if (modifies) {
+      notices.add(new Staged.Reads(statement.readsBehind(warehouse, lane.table())));
+    }
+    SingleOutputStreamOperator<Parcel> parcels =
+        new RowRouter(options, table, new RowRouter.Target(lane.table(), notices))
+            .after(rows, "Lockstep router for " + table.name());
+    provider.generateUid("router").ifPresent(parcels::uid);
+    return statement.sinkOf(warehouse).add(parcels, table.name(), overwrites, options);
+  }
+
+  /** A partition that the statement names in full is emptied even if it gets no row. */
+  private List<StoredFilter> namedPartition(TableLayout layout) {
+    if (staticPartition.size() < table.partitionKeys().size()) {
+      return List.of();
+    }
+    return Partitions.filtersOf(layout, staticPartition);
+  }
+
+  private Optional<String> orderingField() {
+    return options.find(TableOptions.ORDERING_FIELD);
+  }
+
+  private void requireKey(String what) {
+    if (table.primaryKey().isEmpty()) {
+      throw new LockstepException(
+          "Table %s has no primary key and only appends, so it cannot take %s. Use a table with a PRIMARY KEY, or replace its rows with INSERT OVERWRITE."
+              .formatted(table.name(), what));
+    }
+  }
+}

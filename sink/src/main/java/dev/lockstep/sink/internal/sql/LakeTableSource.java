@@ -1,0 +1,183 @@
+package dev.lockstep.sink.internal.sql;
+
+import dev.lockstep.committer.internal.publish.Read;
+import dev.lockstep.committer.internal.read.Slice;
+import dev.lockstep.committer.internal.read.StateSnapshot;
+import dev.lockstep.committer.internal.read.TableView;
+import dev.lockstep.committer.internal.read.VisibleTable;
+import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.sink.internal.SinkOptions;
+import dev.lockstep.sink.internal.source.LakeSource;
+import dev.lockstep.sink.internal.source.ScanOptions;
+import dev.lockstep.sink.internal.source.ScanPlan;
+import dev.lockstep.sink.internal.source.Span;
+import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.TableDefinition;
+import dev.lockstep.table.internal.config.Options;
+import dev.lockstep.table.internal.scan.StoredFilter;
+import dev.lockstep.table.internal.schema.Schema;
+import dev.lockstep.table.internal.schema.TableLayout;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.runtime.topology.Result;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.DataStreamSource;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.ProviderContext;
+import org.apache.flink.table.connector.source.DataStreamScanProvider;
+import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.connector.source.ScanTableSource;
+import org.apache.flink.table.connector.source.abilities.SupportsFilterPushDown;
+import org.apache.flink.table.connector.source.abilities.SupportsLimitPushDown;
+import org.apache.flink.table.connector.source.abilities.SupportsProjectionPushDown;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.expressions.ResolvedExpression;
+import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.logical.RowType;
+
+/** A table in a FROM clause. Which commit it reads is fixed as the statement is translated. */
+final class LakeTableSource
+    implements ScanTableSource,
+        SupportsProjectionPushDown,
+        SupportsFilterPushDown,
+        SupportsLimitPushDown {
+  private final TableDefinition table;
+  private final Options options;
+  private final boolean batch;
+  private final boolean stream;
+  private final Runnable onTranslation;
+  private RowType produced;
+  private List<StoredFilter> filters = List.of();
+  private long limit = Long.MAX_VALUE;
+
+  LakeTableSource(TableDefinition table, Options options, boolean batch, Runnable onTranslation) {
+    this.onTranslation = onTranslation;
+    this.table = table;
+    this.options = options;
+    this.batch = batch;
+    this.stream = Span.isStream(options, batch);
+    this.produced = table.rowType();
+  }
+
+  @Override
+  public ChangelogMode getChangelogMode() {
+    return stream && !table.primaryKey().isEmpty()
+        ? ChangelogMode.all()
+        : ChangelogMode.insertOnly();
+  }
+
+  @Override
+  public boolean supportsNestedProjection() {
+    return false;
+  }
+
+  @Override
+  public void applyProjection(int[][] fields, DataType producedType) {
+    List<RowType.RowField> before = produced.getFields();
+    produced = new RowType(false, Arrays.stream(fields).map(path -> before.get(path[0])).toList());
+  }
+
+  /** Flink keeps every filter, since a stream uses them only to pass partitions by. */
+  @Override
+  public Result applyFilters(List<ResolvedExpression> offered) {
+    Map<ResolvedExpression, StoredFilter> used = new LinkedHashMap<>();
+    for (ResolvedExpression expression : offered) {
+      PushedFilters.translate(expression, table.rowType())
+          .ifPresent(filter -> used.put(expression, filter));
+    }
+    filters = Stream.concat(filters.stream(), used.values().stream()).distinct().toList();
+    return Result.of(List.copyOf(used.keySet()), offered);
+  }
+
+  @Override
+  public void applyLimit(long rows) {
+    limit = batch ? rows : Long.MAX_VALUE;
+  }
+
+  @Override
+  public DataStreamScanProvider getScanRuntimeProvider(ScanContext context) {
+    return new DataStreamScanProvider() {
+      @Override
+      public DataStream<RowData> produceDataStream(
+          ProviderContext provider, StreamExecutionEnvironment scratch) {
+        onTranslation.run();
+        try (Timeline timeline = Timeline.open(SinkOptions.openStorage(options))) {
+          DataStreamSource<RowData> rows =
+              scratch.fromSource(
+                  new LakeSource(options, plan(timeline, Statement.of(scratch))),
+                  WatermarkStrategy.noWatermarks(),
+                  asSummaryString(),
+                  InternalTypeInfo.of(produced));
+          options.find(ScanOptions.PARALLELISM).ifPresent(rows::setParallelism);
+          provider.generateUid("source").ifPresent(rows::uid);
+          return rows;
+        } catch (IOException e) {
+          throw new UncheckedIOException(e);
+        }
+      }
+
+      @Override
+      public boolean isBounded() {
+        return !stream || options.find(ScanOptions.UNTIL).isPresent();
+      }
+    };
+  }
+
+  @Override
+  public DynamicTableSource copy() {
+    LakeTableSource copy = new LakeTableSource(table, options, batch, onTranslation);
+    copy.produced = produced;
+    copy.filters = filters;
+    copy.limit = limit;
+    return copy;
+  }
+
+  @Override
+  public String asSummaryString() {
+    return "Lockstep " + table.name();
+  }
+
+  private ScanPlan plan(Timeline timeline, Statement statement) throws IOException {
+    StateSnapshot latest = new StateSnapshot(timeline.kept(statement.commitOf(timeline)));
+    String point = options.find(ScanOptions.AT).orElse(null);
+    StateSnapshot snapshot = point == null ? latest : StateSnapshot.at(timeline, point);
+    VisibleTable stored = snapshot.table(table.name());
+    Schema schema = stored.layout().schema();
+    TableLayout view =
+        TableView.of(
+            stored.layout(), latest.schemaOf(stored.layout().id()).orElse(schema), table.rowType());
+    requireSameKey(view.schema());
+    String warehouse = timeline.marker().id();
+    statement.noteRead(warehouse, new Read(view, snapshot.commit(), filters));
+    return new ScanPlan(
+        warehouse,
+        view,
+        produced.getFieldNames(),
+        filters,
+        limit,
+        stream ? Span.ofStream(timeline, latest.commit(), options) : Span.of(snapshot),
+        Slice.divide(schema, stored.runs()),
+        batch);
+  }
+
+  /** The planner trusts a declared key, and takes a table without one for a stream of inserts. */
+  private void requireSameKey(Schema stored) {
+    List<String> key = stored.names(stored.key());
+
+    if (!Set.copyOf(key).equals(Set.copyOf(table.primaryKey()))
+        && (stream || !table.primaryKey().isEmpty())) {
+      throw new LockstepException(
+          "Table %s has the primary key %s, and is declared with %s. Declare its own."
+              .formatted(table.name(), key, table.primaryKey()));
+    }
+  }
+}
