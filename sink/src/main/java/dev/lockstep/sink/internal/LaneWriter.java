@@ -1,5 +1,7 @@
 package dev.lockstep.sink.internal;
 
+import java.util.Optional;
+
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.compaction.internal.Maintenance;
 import dev.lockstep.compaction.internal.MaintenanceOptions;
@@ -35,6 +37,7 @@ final class LaneWriter implements CommittingSinkWriter<Parcel, Staged> {
 
   private final Storage storage;
   private final RunWriter runs;
+  private final HeapShare share;
   private final WriteBuffer<Lane> buffer;
   private final Map<Sender, Current> current = new HashMap<>();
   private final List<Staged> staged = new ArrayList<>();
@@ -59,7 +62,9 @@ final class LaneWriter implements CommittingSinkWriter<Parcel, Staged> {
                 context.getTaskInfo(),
                 context.metricGroup())
             : null;
-    buffer = new WriteBuffer<>(settings.options().get(SinkOptions.BUFFER_SIZE), runs, this::stage);
+    share = new HeapShare();
+    Optional<Long> fixed = settings.options().find(SinkOptions.BUFFER_SIZE);
+    buffer = new WriteBuffer<>(() -> fixed.orElseGet(share::bytes), runs, this::stage);
   }
 
   @Override
@@ -88,7 +93,7 @@ final class LaneWriter implements CommittingSinkWriter<Parcel, Staged> {
 
   @Override
   public void close() {
-    try (storage;
+    try (share; storage;
         maintenance) {
       runs.close();
     } catch (IOException e) {

@@ -66,7 +66,7 @@ public final class TableFixture {
     packer.flush();
     try (RunWriter writer = new RunWriter(storage, "test", fileBytes)) {
       WriteBuffer<String> buffer =
-          new WriteBuffer<>(bufferBytes, writer, (stream, run) -> runs.add(run));
+          new WriteBuffer<>(() -> bufferBytes, writer, (stream, run) -> runs.add(run));
       for (RowBlock block : blocks) {
         buffer.add("only", new TableLayout(1, definition.name(), "db/t", written), block);
       }

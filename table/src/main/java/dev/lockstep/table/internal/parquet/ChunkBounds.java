@@ -2,14 +2,12 @@ package dev.lockstep.table.internal.parquet;
 
 import dev.lockstep.table.internal.row.ByteSink;
 import dev.lockstep.table.internal.row.ValueEncoder;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import org.apache.flink.table.data.binary.BinaryRowData;
+import org.apache.flink.table.data.binary.BinaryStringData;
 import org.apache.flink.table.data.writer.BinaryRowWriter;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.parquet.format.RowGroup;
 import org.apache.parquet.format.Statistics;
-import org.apache.parquet.io.api.Binary;
 
 /** Holds a column chunk's statistics against a filter. */
 final class ChunkBounds {
@@ -38,42 +36,32 @@ final class ChunkBounds {
   private static ByteSink encode(ColumnShape column, ParquetScalars.Decoder decoder, byte[] bound) {
     BinaryRowData holder = new BinaryRowData(1);
     BinaryRowWriter writer = new BinaryRowWriter(holder);
-    decoder.decode(new Plain(ByteBuffer.wrap(bound).order(ByteOrder.LITTLE_ENDIAN)), writer, 0);
+    decoder.decode(new Plain(bound), writer, 0);
     writer.complete();
     ByteSink encoded = new ByteSink();
     ValueEncoder.of(column.type()).encode(holder, 0, encoded);
     return encoded;
   }
 
-  private record Plain(ByteBuffer bytes) implements StoredValue {
+  private record Plain(byte[] bytes) implements StoredValue {
     @Override
     public boolean getBoolean() {
-      return bytes.get(0) != 0;
+      return bytes[0] != 0;
     }
 
     @Override
     public int getInt() {
-      return bytes.getInt(0);
+      return (int) PlainValues.INT.get(bytes, 0);
     }
 
     @Override
     public long getLong() {
-      return bytes.getLong(0);
+      return (long) PlainValues.LONG.get(bytes, 0);
     }
 
     @Override
-    public float getFloat() {
-      return bytes.getFloat(0);
-    }
-
-    @Override
-    public double getDouble() {
-      return bytes.getDouble(0);
-    }
-
-    @Override
-    public Binary getBinary() {
-      return Binary.fromConstantByteBuffer(bytes);
+    public BinaryStringData getBytes() {
+      return BinaryStringData.fromBytes(bytes);
     }
   }
 }

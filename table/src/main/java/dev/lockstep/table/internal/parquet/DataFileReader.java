@@ -35,9 +35,9 @@ public final class DataFileReader {
 
   private @Nullable LeafCursor marks;
   private final String path;
-  private int rowNumber;
-  private long leftInGroup;
-  private boolean othersPending;
+  private int groupStart;
+  private int groupRows;
+  private int rowInGroup = -1;
 
   /**
    * Opens a file.
@@ -82,43 +82,23 @@ public final class DataFileReader {
 
   /** The current row's number in the file, from 0. */
   public int position() {
-    return rowNumber;
+    return groupStart + rowInGroup;
   }
 
-  /** Moves to the next row, if there is one, which must then be begun or skipped. */
+  /** Moves to the next row, if there is one, and reads nothing of it. */
   public boolean step() throws IOException {
-    try {
-      if (leftInGroup == 0) {
-        if (!groups.hasNext()) {
-          return false;
-        }
+    if (rowInGroup + 1 == groupRows) {
+      if (!groups.hasNext()) {
+        return false;
+      }
+      try {
         open(groups.next());
-      } else if (othersPending) {
-        for (int position : others) {
-          fields[position].skip();
-        }
+      } catch (RuntimeException e) {
+        throw explain(e);
       }
-      leftInGroup--;
-      rowNumber++;
-      othersPending = true;
-      return true;
-    } catch (RuntimeException e) {
-      throw explain(e);
     }
-  }
-
-  /** Passes over the row that was stepped to, without decoding it. */
-  public void skip() throws IOException {
-    try {
-      if (marks != null) {
-        marks.skip();
-      }
-      for (int position : deciding) {
-        fields[position].skip();
-      }
-    } catch (RuntimeException e) {
-      throw explain(e);
-    }
+    rowInGroup++;
+    return true;
   }
 
   /** Reads the key, ordering field and kind of the row that was stepped to. */
@@ -126,8 +106,7 @@ public final class DataFileReader {
     try {
       writer.reset();
       if (marks != null) {
-        writer.writeRowKind(marks.getBoolean() ? RowKind.DELETE : RowKind.INSERT);
-        marks.skip();
+        writer.writeRowKind(marks.at(rowInGroup).getBoolean() ? RowKind.DELETE : RowKind.INSERT);
       }
       read(deciding);
     } catch (RuntimeException e) {
@@ -138,7 +117,7 @@ public final class DataFileReader {
   /** Reads the current row's other fields. Call it at most once for a row. */
   public void complete() throws IOException {
     try {
-      othersPending = false;
+
       read(others);
     } catch (RuntimeException e) {
       throw explain(e);
@@ -147,7 +126,7 @@ public final class DataFileReader {
 
   private void read(int[] positions) {
     for (int position : positions) {
-      fields[position].readInto(writer, position);
+      fields[position].read(rowInGroup, writer, position);
     }
     writer.complete();
   }
@@ -174,14 +153,14 @@ public final class DataFileReader {
     }
     marks =
         schema.isKeyed() ? openLeaf(group, ColumnShape.of(schema, FieldCatalog.TOMBSTONE)) : null;
-    leftInGroup = group.getNum_rows();
-    rowNumber =
+    groupRows = Math.toIntExact(group.getNum_rows());
+    rowInGroup = -1;
+    groupStart =
         Math.toIntExact(
-                footer.rowGroups().stream()
-                    .takeWhile(earlier -> !earlier.equals(group))
-                    .mapToLong(RowGroup::getNum_rows)
-                    .sum())
-            - 1;
+            footer.rowGroups().stream()
+                .takeWhile(earlier -> !earlier.equals(group))
+                .mapToLong(RowGroup::getNum_rows)
+                .sum());
   }
 
   private LeafCursor openLeaf(RowGroup group, ColumnShape leaf) {
@@ -195,7 +174,7 @@ public final class DataFileReader {
     }
   }
 
-  /** Parquet's decoders throw all manner of things at bad bytes, and never name the file. */
+  /** Decoders throw all manner of things at bad bytes, and never name the file. */
   private LockstepException explain(RuntimeException failure) throws IOException {
     if (failure instanceof UncheckedIOException unchecked) {
       throw unchecked.getCause();

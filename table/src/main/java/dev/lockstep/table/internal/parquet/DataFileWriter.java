@@ -6,6 +6,7 @@ import dev.lockstep.table.internal.storage.Storage;
 import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -13,7 +14,7 @@ import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.types.RowKind;
-import org.apache.parquet.column.ColumnWriteStore;
+import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.ParquetProperties;
 import org.apache.parquet.hadoop.ColumnChunkPageWriteStore;
 import org.apache.parquet.hadoop.ParquetFileWriter;
@@ -27,17 +28,20 @@ public final class DataFileWriter implements Closeable {
 
   private static final long ROW_GROUP_BYTES = 32 << 20;
 
-  /** A merge holds a page and a dictionary of each column of each run, so both are small. */
-  private static final int PAGE_BYTES = 128 << 10;
+  private static final ParquetProperties PROPERTIES =
+      ParquetProperties.builder()
+          .withStatisticsTruncateLength(64)
+          .withPageWriteChecksumEnabled(true)
+          .build();
 
-  /** Asking Parquet for its buffered size visits every column, so it is asked now and then. */
+  /** Adding up what is buffered visits every column, so it is done now and then. */
   private static final int BYTES_BETWEEN_SIZE_CHECKS = 256 << 10;
 
   private final String path;
   private final boolean keyed;
   private final List<ColumnShape> shapes;
   private final MessageType parquetSchema;
-  private final ParquetProperties properties;
+  private final PageCompressor compressor = new PageCompressor();
   private final ChecksummedOutput output;
   private final ParquetFileWriter file;
 
@@ -57,7 +61,7 @@ public final class DataFileWriter implements Closeable {
             .map(field -> ColumnShape.of(schema, field))
             .toList();
     parquetSchema = new MessageType("table", shapes.stream().map(ColumnShape::toParquet).toList());
-    properties = properties(schema);
+
     output = new ChecksummedOutput(storage.create(path));
     file =
         new ParquetFileWriter(
@@ -67,7 +71,7 @@ public final class DataFileWriter implements Closeable {
             ROW_GROUP_BYTES,
             0,
             null,
-            properties);
+            PROPERTIES);
     file.start();
   }
 
@@ -83,7 +87,7 @@ public final class DataFileWriter implements Closeable {
     bytesSinceCheck += row.getSizeInBytes();
     if (bytesSinceCheck >= BYTES_BETWEEN_SIZE_CHECKS) {
       bytesSinceCheck = 0;
-      bufferedBytes = group.columns.getBufferedSize();
+      bufferedBytes = group.leaves.stream().mapToLong(LeafWriter::bufferedBytes).sum();
       if (bufferedBytes >= ROW_GROUP_BYTES) {
         endRowGroup();
       }
@@ -100,13 +104,14 @@ public final class DataFileWriter implements Closeable {
     endRowGroup();
     output.startFooter();
     file.end(Map.of(FORMAT_KEY, Integer.toString(StoredJson.FORMAT)));
-    output.close();
+    close();
     return output.describe(path, rows, tombstones, keys);
   }
 
   /** Lets go of the file, finished or not. */
   @Override
   public void close() throws IOException {
+    compressor.release();
     output.close();
   }
 
@@ -118,40 +123,27 @@ public final class DataFileWriter implements Closeable {
     }
   }
 
-  private static ParquetProperties properties(Schema schema) {
-    ParquetProperties.Builder properties =
-        ParquetProperties.builder()
-            .withPageSize(PAGE_BYTES)
-            .withDictionaryPageSize(PAGE_BYTES)
-            .withMinRowCountForPageSizeCheck(1)
-            .withMaxRowCountForPageSizeCheck(1000)
-            .withStatisticsTruncateLength(64)
-            .withSizeStatisticsEnabled(false)
-            .withPageWriteChecksumEnabled(true);
-    if (schema.key().size() == 1) {
-      // No value of a lone key column repeats, so a dictionary would be built only to be dropped.
-      properties.withDictionaryEncoding(
-          schema.fields().get(schema.positionOf(schema.key().get(0))).physicalName(), false);
-    }
-    return properties.build();
-  }
-
   private final class RowGroup {
     final ColumnChunkPageWriteStore pages =
         ColumnChunkPageWriteStore.builder()
-            .withCompressorProvider(column -> new PageCompressor())
+            .withCompressorProvider(column -> compressor)
             .withSchema(parquetSchema)
-            .withAllocator(properties.getAllocator())
-            .withColumnIndexTruncateLength(properties.getColumnIndexTruncateLength())
+            .withAllocator(PROPERTIES.getAllocator())
+            .withColumnIndexTruncateLength(PROPERTIES.getColumnIndexTruncateLength())
             .withPageWriteChecksumEnabled(true)
             .build();
-    final ColumnWriteStore columns = properties.newColumnWriteStore(parquetSchema, pages);
+    final List<LeafWriter> leaves = new ArrayList<>();
     final FieldShredder[] fields =
         shapes.stream()
-            .map(shape -> new FieldShredder(shape, columns))
+            .map(shape -> new FieldShredder(shape, this::open))
             .toArray(FieldShredder[]::new);
     final GenericRowData mark = new GenericRowData(1);
     long count;
+
+    LeafWriter open(ColumnDescriptor column) {
+      leaves.add(new LeafWriter(column, pages.getPageWriter(column)));
+      return leaves.get(leaves.size() - 1);
+    }
 
     void write(RowData row, boolean tombstone) {
       int arity = row.getArity();
@@ -162,16 +154,18 @@ public final class DataFileWriter implements Closeable {
         mark.setField(0, tombstone);
         fields[arity].write(mark, 0, 0);
       }
-      columns.endRecord();
+
       count++;
     }
 
     void end() throws IOException {
       file.startBlock(count);
-      columns.flush();
+      for (LeafWriter leaf : leaves) {
+        leaf.finish();
+      }
       pages.flushToFileWriter(file);
       file.endBlock();
-      columns.close();
+
       pages.close();
     }
   }

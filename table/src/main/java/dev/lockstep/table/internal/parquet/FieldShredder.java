@@ -3,11 +3,11 @@ package dev.lockstep.table.internal.parquet;
 import dev.lockstep.table.internal.row.ArrayAsRow;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.MapData;
 import org.apache.flink.table.data.RowData;
-import org.apache.parquet.column.ColumnWriteStore;
-import org.apache.parquet.column.ColumnWriter;
+import org.apache.parquet.column.ColumnDescriptor;
 
 /** Spreads one field of a row over the column writers of its leaves. */
 final class FieldShredder {
@@ -17,21 +17,21 @@ final class FieldShredder {
   }
 
   private final int definition;
-  private final List<ColumnWriter> leaves = new ArrayList<>();
+  private final List<LeafWriter> leaves = new ArrayList<>();
   private final Present present;
 
-  FieldShredder(ColumnShape shape, ColumnWriteStore store) {
+  FieldShredder(ColumnShape shape, Function<ColumnDescriptor, LeafWriter> open) {
     definition = shape.definition();
     if (shape.isLeaf()) {
-      ColumnWriter column =
-          store.getColumnWriter(shape.descriptor(shape.toParquet().asPrimitiveType()));
+      LeafWriter column = open.apply(shape.descriptor(shape.toParquet().asPrimitiveType()));
       ParquetScalars.Encoder encoder = ParquetScalars.encoder(shape.type());
       leaves.add(column);
-      present = (row, at, repetition) -> encoder.encode(row, at, column, repetition, definition);
+      present =
+          (row, at, repetition) -> encoder.encode(row, at, column.next(repetition, definition));
       return;
     }
     List<FieldShredder> children =
-        shape.children().stream().map(child -> new FieldShredder(child, store)).toList();
+        shape.children().stream().map(child -> new FieldShredder(child, open)).toList();
     children.forEach(child -> leaves.addAll(child.leaves));
     int repeated = shape.repetition() + 1;
     present =
@@ -79,8 +79,8 @@ final class FieldShredder {
   }
 
   private void writeNulls(int repetition, int level) {
-    for (ColumnWriter leaf : leaves) {
-      leaf.writeNull(repetition, level);
+    for (LeafWriter leaf : leaves) {
+      leaf.next(repetition, level);
     }
   }
 }

@@ -1,81 +1,183 @@
 package dev.lockstep.table.internal.parquet;
 
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.stream.IntStream;
+import org.apache.flink.core.memory.MemorySegment;
+import org.apache.flink.core.memory.MemorySegmentFactory;
+import org.apache.flink.table.data.binary.BinaryStringData;
 import org.apache.flink.table.data.writer.BinaryWriter;
-import org.apache.parquet.column.ColumnReader;
-import org.apache.parquet.column.impl.ColumnReaderImpl;
-import org.apache.parquet.column.page.PageReader;
-import org.apache.parquet.io.api.Binary;
-import org.apache.parquet.io.api.PrimitiveConverter;
+import org.apache.parquet.bytes.BytesUtils;
 import org.apache.parquet.schema.PrimitiveType;
 
-/** Walks the values of one leaf column in one row group. */
+/**
+ * Stands on one entry of a leaf column in one row group. It reads a page only when it gets there,
+ * finds where each value lies, and decodes only those that are asked for.
+ */
 final class LeafCursor implements FieldReader, StoredValue {
-  /** Values are pulled from the reader, so nothing is ever pushed to this. */
-  private static final PrimitiveConverter UNUSED = new PrimitiveConverter() {};
+  private static final int NULL = -1;
 
-  private final ColumnReader reader;
+  private final ColumnShape leaf;
+  private final PageStream pages;
   private final ParquetScalars.Decoder decoder;
-  private final int present;
+  private final boolean flags;
+  private final int width;
+  private byte[] dictionary = {};
+  private int[] dictionaryOffsets = {};
 
-  LeafCursor(ColumnShape leaf, PrimitiveType stored, PageReader pages) {
-    reader = new ColumnReaderImpl(leaf.descriptor(stored), pages, UNUSED, null);
+  /** The page or the dictionary, whichever has the values. */
+  private byte[] plain = {};
+
+  private MemorySegment[] segment = {};
+  private int[] repetitions = {};
+  private int[] definitions = {};
+
+  /** Of each entry's value in {@link #plain}; for a boolean, in bits. */
+  private int[] offsets = {};
+
+  private int page = -1;
+  private int firstRow;
+  private int entry;
+
+  LeafCursor(ColumnShape leaf, PrimitiveType stored, PageStream pages) {
+    this.leaf = leaf;
+    this.pages = pages;
     decoder = ParquetScalars.decoder(leaf.type(), stored.getPrimitiveTypeName());
-    present = leaf.definition();
+    flags = stored.getPrimitiveTypeName() == PrimitiveType.PrimitiveTypeName.BOOLEAN;
+    width = PlainValues.widthOf(stored);
+  }
+
+  /** Moves a top-level column to a row, which is not before the current one. */
+  LeafCursor at(int row) {
+    if (row - firstRow >= offsets.length) {
+      load(pages.pageOf(row));
+    }
+    entry = row - firstRow;
+    return this;
+  }
+
+  @Override
+  public void read(int row, BinaryWriter into, int position) {
+    at(row).decode(into, position);
+  }
+
+  /** Reads the current entry of a nested column, and moves on. */
+  void readNext(BinaryWriter into, int position) {
+    turnPage();
+    decode(into, position);
+    entry++;
+  }
+
+  void skip() {
+    turnPage();
+    entry++;
   }
 
   int definition() {
-    return reader.getCurrentDefinitionLevel();
+    turnPage();
+    return definitions[entry];
   }
 
+  /** Zero at the end of a page, since pages end with rows. */
   int repetition() {
-    return reader.getCurrentRepetitionLevel();
-  }
-
-  @Override
-  public void readInto(BinaryWriter row, int position) {
-    if (definition() == present) {
-      decoder.decode(this, row, position);
-    } else {
-      row.setNullAt(position);
-    }
-    reader.consume();
-  }
-
-  @Override
-  public void skip() {
-    if (definition() == present) {
-      reader.skip();
-    }
-    reader.consume();
+    return leaf.repetition() == 0 || entry == offsets.length ? 0 : repetitions[entry];
   }
 
   @Override
   public boolean getBoolean() {
-    return reader.getBoolean();
+    return (plain[offsets[entry] / Byte.SIZE] >> (offsets[entry] % Byte.SIZE) & 1) != 0;
   }
 
   @Override
   public int getInt() {
-    return reader.getInteger();
+    return (int) PlainValues.INT.get(plain, offsets[entry]);
   }
 
   @Override
   public long getLong() {
-    return reader.getLong();
+    return (long) PlainValues.LONG.get(plain, offsets[entry]);
   }
 
   @Override
-  public float getFloat() {
-    return reader.getFloat();
+  public BinaryStringData getBytes() {
+    return width == PlainValues.VARIABLE
+        ? BinaryStringData.fromAddress(segment, offsets[entry] + Integer.BYTES, getInt())
+        : BinaryStringData.fromAddress(segment, offsets[entry], width);
   }
 
-  @Override
-  public double getDouble() {
-    return reader.getDouble();
+  private void decode(BinaryWriter into, int position) {
+    if (offsets[entry] == NULL) {
+      into.setNullAt(position);
+    } else {
+      decoder.decode(this, into, position);
+    }
   }
 
-  @Override
-  public Binary getBinary() {
-    return reader.getBinary();
+  private void turnPage() {
+    if (entry == offsets.length) {
+      load(page + 1);
+    }
+  }
+
+  private void load(int number) {
+    PageStream.Page next = pages.read(number);
+    ByteBuffer content = ByteBuffer.wrap(next.content()).order(ByteOrder.LITTLE_ENDIAN);
+    page = number;
+    firstRow = next.firstRow();
+    entry = 0;
+    offsets = new int[next.entries()];
+    repetitions = levels(content, leaf.repetition());
+    definitions = levels(content, leaf.definition());
+    if (next.usesDictionary()) {
+      locateInDictionary(content);
+    } else {
+      locateInPage(next.content(), content.position());
+    }
+    segment = new MemorySegment[] {MemorySegmentFactory.wrap(plain)};
+  }
+
+  private int[] levels(ByteBuffer content, int highest) {
+    if (highest == 0) {
+      return new int[0];
+    }
+    int end = content.getInt() + content.position();
+    int[] levels = Levels.decode(content, offsets.length, BytesUtils.getWidthFromMaxInt(highest));
+    content.position(end);
+    return levels;
+  }
+
+  private void locateInPage(byte[] content, int start) {
+    plain = content;
+    int offset = flags ? start * Byte.SIZE : start;
+    for (int i = 0; i < offsets.length; i++) {
+      offsets[i] = isPresent(i) ? offset : NULL;
+      offset += isPresent(i) ? PlainValues.sizeAt(plain, offset, width) : 0;
+    }
+  }
+
+  private void locateInDictionary(ByteBuffer content) {
+    if (dictionary.length == 0) {
+      dictionary = pages.readDictionary();
+      dictionaryOffsets =
+          IntStream.iterate(
+                  0,
+                  offset -> offset < dictionary.length,
+                  offset -> offset + PlainValues.sizeAt(dictionary, offset, width))
+              .toArray();
+    }
+    plain = dictionary;
+    int present = 0;
+    for (int i = 0; i < offsets.length; i++) {
+      present += isPresent(i) ? 1 : 0;
+    }
+    int bitWidth = content.get();
+    int[] numbers = Levels.decode(content, present, bitWidth);
+    for (int i = 0, next = 0; i < offsets.length; i++) {
+      offsets[i] = isPresent(i) ? dictionaryOffsets[numbers[next++]] : NULL;
+    }
+  }
+
+  private boolean isPresent(int index) {
+    return leaf.definition() == 0 || definitions[index] == leaf.definition();
   }
 }

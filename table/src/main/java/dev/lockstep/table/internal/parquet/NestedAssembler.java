@@ -58,7 +58,7 @@ final class NestedAssembler {
   private @Nullable Object readScalar() {
     BinaryRowData holder = new BinaryRowData(1);
     BinaryRowWriter writer = new BinaryRowWriter(holder);
-    leaves.get(0).readInto(writer, 0);
+    leaves.get(0).readNext(writer, 0);
     writer.complete();
     return scalar.getFieldOrNull(holder);
   }

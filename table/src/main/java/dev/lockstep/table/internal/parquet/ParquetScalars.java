@@ -16,17 +16,13 @@ import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
-import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.binary.BinaryStringData;
 import org.apache.flink.table.data.writer.BinaryWriter;
 import org.apache.flink.table.types.logical.LocalZonedTimestampType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
-import org.apache.parquet.column.ColumnWriter;
-import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.schema.LogicalTypeAnnotation.TimeUnit;
 import org.apache.parquet.schema.PrimitiveType;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
@@ -38,10 +34,10 @@ final class ParquetScalars {
   private static final int INT32_DIGITS = 9;
   private static final int INT64_DIGITS = 18;
 
-  /** Writes a value that is not null, at the given repetition and definition levels. */
+  /** Adds a value that is not null. */
   @FunctionalInterface
   interface Encoder {
-    void encode(RowData row, int position, ColumnWriter column, int repetition, int definition);
+    void encode(RowData row, int position, PlainValues values);
   }
 
   /** Puts a value that is not null into a binary row. */
@@ -88,24 +84,21 @@ final class ParquetScalars {
 
   static Encoder encoder(LogicalType type) {
     return switch (type.getTypeRoot()) {
-      case BOOLEAN -> (row, at, out, r, d) -> out.write(row.getBoolean(at), r, d);
-      case TINYINT -> (row, at, out, r, d) -> out.write(row.getByte(at), r, d);
-      case SMALLINT -> (row, at, out, r, d) -> out.write(row.getShort(at), r, d);
-      case INTEGER, DATE, INTERVAL_YEAR_MONTH ->
-          (row, at, out, r, d) -> out.write(row.getInt(at), r, d);
-      case BIGINT, INTERVAL_DAY_TIME -> (row, at, out, r, d) -> out.write(row.getLong(at), r, d);
-      case FLOAT -> (row, at, out, r, d) -> out.write(row.getFloat(at), r, d);
-      case DOUBLE -> (row, at, out, r, d) -> out.write(row.getDouble(at), r, d);
-      case CHAR, VARCHAR -> (row, at, out, r, d) -> out.write(view(row.getString(at)), r, d);
-      case BINARY, VARBINARY ->
-          (row, at, out, r, d) -> out.write(Binary.fromReusedByteArray(row.getBinary(at)), r, d);
-      case TIME_WITHOUT_TIME_ZONE ->
-          (row, at, out, r, d) -> out.write(row.getInt(at) * 1000L, r, d);
+      case BOOLEAN -> (row, at, out) -> out.add(row.getBoolean(at) ? 1 : 0);
+      case TINYINT -> (row, at, out) -> out.add(row.getByte(at));
+      case SMALLINT -> (row, at, out) -> out.add(row.getShort(at));
+      case INTEGER, DATE, INTERVAL_YEAR_MONTH -> (row, at, out) -> out.add(row.getInt(at));
+      case BIGINT, INTERVAL_DAY_TIME -> (row, at, out) -> out.add(row.getLong(at));
+      case FLOAT -> (row, at, out) -> out.add(Float.floatToIntBits(row.getFloat(at)));
+      case DOUBLE -> (row, at, out) -> out.add(Double.doubleToLongBits(row.getDouble(at)));
+      // A binary row holds bytes just as it holds a string, and hands a string out without a copy.
+      case CHAR, VARCHAR, BINARY, VARBINARY ->
+          (row, at, out) -> out.add(((BinaryStringData) row.getString(at)).getBinarySection());
+      case TIME_WITHOUT_TIME_ZONE -> (row, at, out) -> out.add(row.getInt(at) * 1000L);
       case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE -> {
         int precision = LogicalTypeChecks.getPrecision(type);
         int unit = Timestamps.unitsPerMilli(type);
-        yield (row, at, out, r, d) ->
-            out.write(Timestamps.toUnits(row.getTimestamp(at, precision), unit), r, d);
+        yield (row, at, out) -> out.add(Timestamps.toUnits(row.getTimestamp(at, precision), unit));
       }
       case DECIMAL ->
           decimalEncoder(LogicalTypeChecks.getPrecision(type), LogicalTypeChecks.getScale(type));
@@ -124,13 +117,12 @@ final class ParquetScalars {
           stored == INT32
               ? (in, row, at) -> row.writeLong(at, in.getInt())
               : (in, row, at) -> row.writeLong(at, in.getLong());
-      case FLOAT -> (in, row, at) -> row.writeFloat(at, in.getFloat());
+      case FLOAT -> (in, row, at) -> row.writeFloat(at, Float.intBitsToFloat(in.getInt()));
       case DOUBLE ->
           stored == PrimitiveTypeName.FLOAT
-              ? (in, row, at) -> row.writeDouble(at, in.getFloat())
-              : (in, row, at) -> row.writeDouble(at, in.getDouble());
-      case CHAR, VARCHAR, BINARY, VARBINARY ->
-          (in, row, at) -> row.writeBinary(at, in.getBinary().getBytesUnsafe());
+              ? (in, row, at) -> row.writeDouble(at, Float.intBitsToFloat(in.getInt()))
+              : (in, row, at) -> row.writeDouble(at, Double.longBitsToDouble(in.getLong()));
+      case CHAR, VARCHAR, BINARY, VARBINARY -> (in, row, at) -> row.writeString(at, in.getBytes());
       case TIME_WITHOUT_TIME_ZONE -> (in, row, at) -> row.writeInt(at, (int) (in.getLong() / 1000));
       case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE -> {
         int precision = LogicalTypeChecks.getPrecision(type);
@@ -146,21 +138,16 @@ final class ParquetScalars {
   }
 
   private static Encoder decimalEncoder(int precision, int scale) {
-    if (precision <= INT32_DIGITS) {
-      return (row, at, out, r, d) ->
-          out.write((int) row.getDecimal(at, precision, scale).toUnscaledLong(), r, d);
-    }
     if (precision <= INT64_DIGITS) {
-      return (row, at, out, r, d) ->
-          out.write(row.getDecimal(at, precision, scale).toUnscaledLong(), r, d);
+      return (row, at, out) -> out.add(row.getDecimal(at, precision, scale).toUnscaledLong());
     }
     int length = bytesFor(precision);
-    return (row, at, out, r, d) -> {
+    return (row, at, out) -> {
       byte[] unscaled = row.getDecimal(at, precision, scale).toUnscaledBytes();
       byte[] padded = new byte[length];
       Arrays.fill(padded, (byte) (unscaled[0] >> 7));
       System.arraycopy(unscaled, 0, padded, length - unscaled.length, unscaled.length);
-      out.write(Binary.fromConstantByteArray(padded), r, d);
+      out.add(padded, 0, length);
     };
   }
 
@@ -169,7 +156,7 @@ final class ParquetScalars {
       return (in, row, at) ->
           row.writeDecimal(
               at,
-              DecimalData.fromUnscaledBytes(in.getBinary().getBytesUnsafe(), precision, scale),
+              DecimalData.fromUnscaledBytes(in.getBytes().toBytes(), precision, scale),
               precision);
     }
     ToLongFunction<StoredValue> unscaled =
@@ -188,16 +175,6 @@ final class ParquetScalars {
   /** The fewest bytes that hold every signed number of so many digits. */
   private static int bytesFor(int precision) {
     return BigInteger.TEN.pow(precision).bitLength() / Byte.SIZE + 1;
-  }
-
-  /** A string's bytes, not copied where they lie in one array, as they do in our buffers. */
-  private static Binary view(StringData string) {
-    BinaryStringData binary = (BinaryStringData) string;
-    MemorySegment[] segments = binary.getSegments();
-    return segments.length == 1 && !segments[0].isOffHeap()
-        ? Binary.fromReusedByteArray(
-            segments[0].getArray(), binary.getOffset(), binary.getSizeInBytes())
-        : Binary.fromConstantByteArray(binary.toBytes());
   }
 
   private static IllegalArgumentException notScalar(LogicalType type) {

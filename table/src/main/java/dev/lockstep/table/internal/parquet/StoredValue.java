@@ -1,8 +1,8 @@
 package dev.lockstep.table.internal.parquet;
 
-import org.apache.parquet.io.api.Binary;
+import org.apache.flink.table.data.binary.BinaryStringData;
 
-/** One value as Parquet holds it. Only the getter of its physical type may be called. */
+/** A value that is not null, as Parquet stores it. A float is read as its bits. */
 interface StoredValue {
   boolean getBoolean();
 
@@ -10,9 +10,6 @@ interface StoredValue {
 
   long getLong();
 
-  float getFloat();
-
-  double getDouble();
-
-  Binary getBinary();
+  /** Any bytes, in the one form that a binary row takes without another copy. */
+  BinaryStringData getBytes();
 }

@@ -69,6 +69,12 @@ public final class ByteSink {
     return compareWith(other.bytes, other.length);
   }
 
+  /** The first eight bytes, with zeros past the end. */
+  public long prefix() {
+    long word = longAt(bytes, 0);
+    return length >= Long.BYTES ? word : word & ~(-1L >>> (Byte.SIZE * length));
+  }
+
   public static int intAt(byte[] bytes, int offset) {
     return (int) INT.get(bytes, offset);
   }

@@ -9,9 +9,15 @@ import org.apache.flink.table.data.binary.BinaryRowData;
 
 /** The records of some blocks, each known by an address: its block and its offset there. */
 final class Records {
+  private static final int CACHE_LINE_BYTES = 64;
+  private static final int LINES_TOUCHED = 3;
+
   private final byte[][] blocks;
   private final MemorySegment[][] segments;
   private final int count;
+
+  @SuppressWarnings("UnusedVariable") // Keeps the compiler from dropping the reads that make it.
+  private int touched;
 
   Records(List<RowBlock> source) {
     blocks = source.stream().map(RowBlock::bytes).toArray(byte[][]::new);
@@ -32,6 +38,21 @@ final class Records {
       }
     }
     return addresses;
+  }
+
+  /**
+   * Brings some records into the processor's cache. Sorted, they lie all over the buffer, and these
+   * reads wait for memory together where those of one row after another would wait in turn.
+   */
+  void touch(long[] addresses, int from, int to) {
+    int sum = 0;
+    for (int i = from; i < to; i++) {
+      byte[] block = block(addresses[i]);
+      for (int line = 0; line < LINES_TOUCHED; line++) {
+        sum += block[Math.min((int) addresses[i] + line * CACHE_LINE_BYTES, block.length - 1)];
+      }
+    }
+    touched += sum;
   }
 
   void pointTo(long address, BinaryRowData row) {

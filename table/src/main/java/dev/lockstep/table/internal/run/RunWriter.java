@@ -22,6 +22,8 @@ import org.jspecify.annotations.Nullable;
  * #close} deletes only those that it still owns.
  */
 public final class RunWriter implements Closeable {
+  private static final int ROWS_TOUCHED_AHEAD = 64;
+
   private final Storage storage;
   private final String attempt = RandomIds.next();
   private final String namePrefix;
@@ -48,6 +50,9 @@ public final class RunWriter implements Closeable {
     BinaryRowData row = new BinaryRowData(schema.fields().size());
     try (Roll roll = open(table)) {
       for (int next = 0; next < count; next++) {
+        if (next % ROWS_TOUCHED_AHEAD == 0) {
+          records.touch(addresses, next, Math.min(count, next + ROWS_TOUCHED_AHEAD));
+        }
         records.pointTo(addresses[next], row);
         roll.add(row);
       }

@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 
 /**
@@ -35,14 +36,14 @@ public final class WriteBuffer<T> {
     }
   }
 
-  private final long budgetBytes;
+  private final LongSupplier budgetBytes;
   private final RunWriter runs;
   private final BiConsumer<T, Run> written;
   private final Map<Slot<T>, Held> held = new LinkedHashMap<>();
   private long heldBytes;
 
   /** Runs go to {@code written} in an order in which a key's later versions come later. */
-  public WriteBuffer(long budgetBytes, RunWriter runs, BiConsumer<T, Run> written) {
+  public WriteBuffer(LongSupplier budgetBytes, RunWriter runs, BiConsumer<T, Run> written) {
     this.budgetBytes = budgetBytes;
     this.runs = runs;
     this.written = written;
@@ -59,7 +60,7 @@ public final class WriteBuffer<T> {
     bucket.blocks.add(block);
     bucket.bytes += bytes;
     heldBytes += bytes;
-    while (heldBytes > budgetBytes) {
+    while (heldBytes > budgetBytes.getAsLong()) {
       write(
           Collections.max(
                   held.entrySet(), Comparator.comparingLong(entry -> entry.getValue().bytes))

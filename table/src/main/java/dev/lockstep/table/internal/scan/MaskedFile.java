@@ -62,9 +62,7 @@ final class MaskedFile implements Winners {
   public @Nullable DataFileReader next() throws IOException {
     while (file.step()) {
       dead.advanceIfNeeded(file.position());
-      if (dead.hasNext() && dead.peekNext() == file.position()) {
-        file.skip();
-      } else {
+      if (!dead.hasNext() || dead.peekNext() != file.position()) {
         file.begin();
         if (!isOverwritten()) {
           return file;

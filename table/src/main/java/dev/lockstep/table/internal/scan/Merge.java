@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Merges the runs of one bucket, and gives each key's winner in key order, tombstones too. */
 final class Merge implements Winners {
+  private final boolean ordered;
   private final KeyEncoder ordering;
   private final ByteSink best = new ByteSink();
   private final ByteSink rival = new ByteSink();
@@ -25,13 +26,14 @@ final class Merge implements Winners {
   private final PriorityQueue<RunCursor> waiting =
       new PriorityQueue<>(
           (a, b) -> {
-            int byKey = a.key.compareWith(b.key);
+            int byKey = a.compareKeys(b);
             return byKey != 0 ? byKey : Integer.compare(b.place, a.place);
           });
 
   private @Nullable RunCursor winner;
 
   Merge(Schema schema, List<RunCursor> runs) throws IOException {
+    ordered = schema.ordering() != null;
     ordering = KeyEncoder.ofOrdering(schema);
     for (RunCursor run : runs) {
       requeue(run);
@@ -62,15 +64,13 @@ final class Merge implements Winners {
   public @Nullable DataFileReader next() throws IOException {
     if (winner != null && winner.advance()) {
       // A stretch of keys that only one run has needs no trip through the queue.
-      if (waiting.isEmpty() || winner.key.compareWith(waiting.element().key) < 0) {
+      if (waiting.isEmpty() || winner.compareKeys(waiting.element()) < 0) {
         return winner.reader();
       }
       waiting.add(winner);
     }
     RunCursor leader = waiting.poll();
-    while (leader != null
-        && !waiting.isEmpty()
-        && waiting.element().key.compareWith(leader.key) == 0) {
+    while (leader != null && !waiting.isEmpty() && waiting.element().compareKeys(leader) == 0) {
       RunCursor older = waiting.remove();
       if (outranks(older, leader)) {
         requeue(leader);
@@ -95,6 +95,9 @@ final class Merge implements Winners {
 
   /** An older version wins only by a strictly higher ordering field. */
   private boolean outranks(RunCursor older, RunCursor leader) {
+    if (!ordered) {
+      return false;
+    }
     ordering.encode(leader.reader().row(), best);
     ordering.encode(older.reader().row(), rival);
     return rival.compareWith(best) > 0;

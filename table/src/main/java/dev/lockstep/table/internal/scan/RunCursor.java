@@ -24,6 +24,9 @@ final class RunCursor {
 
   final ByteSink key = new ByteSink();
 
+  /** The key's first eight bytes, which decide most comparisons. */
+  private long prefix;
+
   /** Orders the runs of a merge: a higher one is later. */
   final int place;
 
@@ -52,6 +55,11 @@ final class RunCursor {
     return requireNonNull(file);
   }
 
+  int compareKeys(RunCursor other) {
+    int byPrefix = Long.compareUnsigned(prefix, other.prefix);
+    return byPrefix != 0 || key.length() <= Long.BYTES ? byPrefix : key.compareWith(other.key);
+  }
+
   /** Looks for one key. From here on the run has only that key's row, if it was found. */
   boolean narrowTo(ByteSink wanted) throws IOException {
     int order = -1;
@@ -71,6 +79,7 @@ final class RunCursor {
     while (true) {
       if (file != null && file.advance()) {
         keys.encode(file.row(), key);
+        prefix = key.prefix();
         if (narrowedTo == null
             || KeyEncoder.bucketOf(key, narrowedTo.count()) == narrowedTo.index()) {
           return true;

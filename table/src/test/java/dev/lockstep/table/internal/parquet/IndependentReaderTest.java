@@ -2,6 +2,7 @@ package dev.lockstep.table.internal.parquet;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.table.Filter;
 import dev.lockstep.table.TableDefinition;
 import dev.lockstep.table.internal.schema.ColumnTypes;
 import dev.lockstep.table.testing.PlainRows;
@@ -42,6 +43,8 @@ import org.apache.flink.table.types.logical.TimestampType;
 import org.apache.flink.types.RowKind;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** DuckDB shares no code with us, so what it reads is what the files say. */
 class IndependentReaderTest {
@@ -49,21 +52,28 @@ class IndependentReaderTest {
 
   @Test
   void duckDbReadsEveryTypeAndTheTombstones() throws Exception {
-    RandomValues values = new RandomValues(new Random(Seeds.one()));
+    long seed = Seeds.one();
+    RandomValues values = new RandomValues(new Random(seed));
     TableDefinition.Builder builder =
-        TableDefinition.builder("db.t").column("id", new IntType()).primaryKey("id");
+        TableDefinition.builder("db.t")
+            .column("id", new IntType())
+            .primaryKey("id")
+            .option("buckets", "1");
     List<LogicalType> types =
         Stream.concat(RandomValues.SCALARS.stream(), RandomValues.NESTED.stream()).toList();
     types.forEach(type -> builder.column("c" + types.indexOf(type), type));
     TableDefinition definition = builder.build();
     List<RowData> rows = new ArrayList<>();
-    for (int id = 0; id < 3000; id++) {
-      GenericRowData row = (GenericRowData) values.value(definition.rowType());
+    // Two pages of few values, which take a dictionary, and then one that must give it up.
+    for (int id = 0; id < 22_000; id++) {
+      RandomValues source = id < 16_500 ? new RandomValues(new Random(seed + id % 37)) : values;
+      GenericRowData row = (GenericRowData) source.value(definition.rowType());
       row.setField(0, id);
       row.setRowKind(id % 10 == 0 ? RowKind.DELETE : RowKind.INSERT);
       rows.add(row);
     }
-    new TableFixture(folder).write(definition, rows);
+    TableFixture table = new TableFixture(folder);
+    table.write(definition, rows);
 
     List<RowData> live = rows.stream().filter(row -> row.getRowKind() == RowKind.INSERT).toList();
     for (LogicalType type : types) {
@@ -82,7 +92,36 @@ class IndependentReaderTest {
           .isEqualTo(expected);
     }
     assertThat(query("SELECT count(*) FROM read_parquet(?) WHERE _lockstep_deleted"))
-        .containsExactly(300L);
+        .containsExactly(2200L);
+
+    assertThat(table.scan())
+        .isEqualTo(live.stream().map(row -> PlainRows.of(row, definition.rowType())).toList());
+    assertThat(table.scan(Filter.equalTo("id", 20_001)))
+        .containsExactly(PlainRows.of(rows.get(20_001), definition.rowType()));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"BOOLEAN", "SMALLINT", "BIGINT", "DECIMAL(9, 2)", "DECIMAL(38, 5)"})
+  void boundsAndNullCountsAreTrueWithADictionaryAndWithout(String name) throws Exception {
+    long seed = Seeds.one();
+    LogicalType type = RandomValues.type(name);
+    RandomValues values = new RandomValues(new Random(seed));
+    List<RowData> rows = new ArrayList<>();
+    for (int row = 0; row < 20_000; row++) {
+      RandomValues source = row < 9000 ? new RandomValues(new Random(seed + row % 5)) : values;
+      rows.add(GenericRowData.of(row % 7 == 0 ? null : source.value(type.copy(false))));
+    }
+    new TableFixture(folder).write(TableDefinition.builder("db.t").column("c", type).build(), rows);
+
+    assertThat(
+            query(
+                "SELECT concat_ws(' ', stats_min_value, stats_max_value, stats_null_count) FROM"
+                    + " parquet_metadata(?)"))
+        .isEqualTo(
+            query(
+                "SELECT concat_ws(' ', min(c), max(c), count(*) - count(c)) FROM read_parquet(?)"));
+    assertThat(query("SELECT contains(encodings, 'RLE_DICTIONARY') FROM parquet_metadata(?)"))
+        .containsExactly(!name.equals("BOOLEAN"));
   }
 
   @Test
