@@ -7,12 +7,20 @@ import static dev.lockstep.table.testing.RandomValues.type;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.committer.internal.concurrency.TableLocks;
+import dev.lockstep.committer.internal.publish.Ingest;
+import dev.lockstep.committer.internal.publish.Publisher;
+import dev.lockstep.committer.internal.publish.Restores;
+import dev.lockstep.committer.internal.publish.TableStatements;
+import dev.lockstep.committer.internal.read.StateSnapshot;
+import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.timeline.Action;
 import dev.lockstep.committer.testing.LakeTest;
 import dev.lockstep.committer.testing.Lakes;
 import dev.lockstep.committer.testing.TestWriter;
 import dev.lockstep.table.TableDefinition;
 import java.io.IOException;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class HoldTest extends LakeTest {
@@ -76,5 +84,22 @@ class HoldTest extends LakeTest {
 
     writer.release(ORDERS).release(ORDERS).commit();
     assertThat(rows(ORDERS)).containsExactly(values(3L, "kept"));
+  }
+
+  @Test
+  void aHoldGoesOnAfterItsTableWasDroppedAndRestored() throws IOException {
+    TestWriter writer = writer("w");
+    writer.write(ORDERS, insert(1L, "replaced")).commit();
+    writer.hold(ORDERS, true).write(ORDERS, insert(2L, "loaded")).commit();
+    Publisher publisher = new Publisher(Timeline.open(storage()), TestWriter.HASTY);
+    StateSnapshot before = new StateSnapshot(publisher.timeline().latest());
+    Ingest last = writer.write(ORDERS, insert(3L, "loaded")).release(ORDERS).stage();
+
+    new TableStatements(publisher, TableLocks.NONE).drop(before.table(ORDERS.name()).layout());
+    assertThatThrownBy(() -> writer.commit(last)).hasMessageContaining("db.orders was dropped");
+    new Restores(publisher, TableLocks.NONE).restore(before, List.of());
+    writer.commit(last);
+
+    assertThat(rows(ORDERS)).containsExactlyInAnyOrder(values(2L, "loaded"), values(3L, "loaded"));
   }
 }

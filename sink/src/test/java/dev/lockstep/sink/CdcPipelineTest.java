@@ -203,6 +203,16 @@ class CdcPipelineTest extends SinkTest {
                                 T, Map.of("v", DataTypes.INT()), Map.of("v", DataTypes.STRING()))))
                 .toString())
         .contains("can only widen");
+    assertThat(
+            catchThrowable(
+                    () ->
+                        applier.applySchemaChange(
+                            new AlterColumnTypeEvent(
+                                T,
+                                Map.of("v", DataTypes.TIMESTAMP(0)),
+                                Map.of("v", DataTypes.TIMESTAMP(6)))))
+                .toString())
+        .contains("can only widen");
     pipeline.sink.put("ignore-column-defaults", "true");
     assertThatCode(() -> pipeline.create().getMetadataApplier().applySchemaChange(withDefault))
         .doesNotThrowAnyException();
@@ -293,6 +303,19 @@ class CdcPipelineTest extends SinkTest {
                 Map.of("k", 0.5),
                 values(true)));
     assertThat(Lakes.completed(lake, Action.INGEST)).hasSize(1);
+  }
+
+  @Test
+  void aTableThatComesBackAfterADropIsNotFittedToItsOldColumns() throws Exception {
+    script.append(
+        List.of(
+            new CreateTableEvent(T, KEY_VALUE),
+            new DropTableEvent(T),
+            new CreateTableEvent(T, KEYLESS),
+            insert(T, 1)));
+    try (ScriptedJob job = startPipeline(plan())) {
+      assertThat(job.refusal()).contains("dropped and created again");
+    }
   }
 
   @Test

@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import org.apache.flink.table.api.DataTypes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -208,7 +209,8 @@ class SinkRecoveryTest extends SinkTest {
   void aJobDoesNotGoOnInAnotherTableOfTheSameNameUnlessToldTo() throws Exception {
     String savepoint;
     try (ScriptedJob job = start(plan())) {
-      savepoint = job.emit(order(1, "a")).stop(false);
+      savepoint = job.emit(order(1, "a")).savepoint();
+      job.emit(order(1, "later")).stop(false);
     }
     Timeline timeline = Timeline.open(storage());
     new TableStatements(new Publisher(timeline, TestWriter.HASTY), TableLocks.NONE)
@@ -216,16 +218,32 @@ class SinkRecoveryTest extends SinkTest {
     script.append(List.of(order(2, "b")));
     script.end();
 
-    try (ScriptedJob job = start(restoring(savepoint))) {
+    ScriptedJob.Plan rewound = restoring(savepoint);
+    rewound.sink.option("writer.allow-rewind", "true");
+    try (ScriptedJob job = start(rewound)) {
       assertThat(job.refusal()).contains("db.orders was dropped or renamed");
     }
     assertThat(rows(ORDERS)).isEmpty();
 
-    ScriptedJob.Plan allowed = restoring(savepoint);
-    allowed.sink.option("writer.allow-replaced-tables", "true");
-    try (ScriptedJob job = start(allowed)) {
+    rewound.sink.option("writer.allow-replaced-tables", "true");
+    try (ScriptedJob job = start(rewound)) {
       assertThat(job.outcome()).isNull();
     }
-    assertThat(rows(ORDERS)).containsExactly(values(2L, "b"));
+    assertThat(rows(ORDERS)).containsExactlyInAnyOrder(values(1L, "later"), values(2L, "b"));
+  }
+
+  @Test
+  void aRunningJobEvolvesItsTableUnderTheNewName() throws Exception {
+    TableDefinition wider = Lakes.keyValueBuilder("db.orders").column("n", DataTypes.INT()).build();
+    try (ScriptedJob job = start(plan())) {
+      job.emit(order(1, "a")).checkpoint();
+      awaitIngests(1);
+      Timeline timeline = Timeline.open(storage());
+      new TableStatements(new Publisher(timeline, TestWriter.HASTY), TableLocks.NONE)
+          .rename(new StateSnapshot(timeline.latest()).table(ORDERS.name()).layout(), LINES.name());
+      job.emit(Change.row(wider, insert(2L, "b", 7))).checkpoint();
+      awaitIngests(2);
+    }
+    assertThat(rows(LINES)).containsExactlyInAnyOrder(values(1L, "a", null), values(2L, "b", 7));
   }
 }

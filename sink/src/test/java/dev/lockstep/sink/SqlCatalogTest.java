@@ -179,6 +179,9 @@ class SqlCatalogTest extends SqlTest {
         .contains("'id' is BIGINT NOT NULL, which does not fit INT");
     assertThat(refusal("SELECT * FROM typo")).contains("no column 'valeu'", "value");
     assertThat(refusal("INSERT INTO narrow VALUES ('x')")).contains("cannot take these rows");
+
+    sql("ALTER TABLE lake.db.orders ADD more INT");
+    assertThat(refusal("UPDATE o SET `value` = 'b'")).contains("would empty the columns [more]");
   }
 
   @Test
@@ -228,6 +231,12 @@ class SqlCatalogTest extends SqlTest {
     }
     assertThat(refusal(() -> streaming().executeSql("INSERT INTO log SELECT COUNT(*) FROM log")))
         .contains("cannot take this query's updates");
+    assertThat(
+            refusal(
+                () ->
+                    streaming()
+                        .executeSql("SELECT * FROM a /*+ OPTIONS('scan.parallelism' = '1') */")))
+        .contains("reorder");
     assertThat(head()).isEqualTo(before);
   }
 }

@@ -219,6 +219,42 @@ class SqlReadTest extends SqlTest {
   }
 
   @Test
+  void aStreamDoesNotStartAtAnExpiredTimeOrOnFilesThatItsTypesCannotHold() throws IOException {
+    sql("CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, n INT)", "CALL sys.tag('narrow')");
+    sql("ALTER TABLE t MODIFY n BIGINT", "INSERT INTO t VALUES (1, 9000000000)");
+    long wide = head();
+    sql("CALL sys.restore('narrow', 'db.t')");
+    String read = "SELECT * FROM t /*+ OPTIONS('%s' = '%s', 'scan.until' = 'latest') */";
+    for (String start : List.of("scan.from", "scan.after")) {
+      assertThat(refusal(() -> changes(streaming(), read.formatted(start, wide))))
+          .contains("'n' is BIGINT, which does not fit INT");
+    }
+
+    sql("INSERT INTO t VALUES (2, 2)", "INSERT INTO t VALUES (3, 3)");
+    sql(
+        "ALTER CATALOG lake SET ('retention.time' = '0s', 'retention.min-commits' = '1')",
+        "CALL sys.clean()");
+    assertThat(
+            refusal(
+                () -> changes(streaming(), read.formatted("scan.after", "2020-01-01T00:00:00Z"))))
+        .contains("has expired");
+  }
+
+  @Test
+  void anEarlierCommitIsReadUnderTodaysNames() {
+    sql(
+        "CREATE TABLE t (price INT, new_price INT)",
+        "INSERT INTO t VALUES (1, 2)",
+        "CALL sys.tag('before')",
+        "ALTER TABLE t RENAME price TO old_price",
+        "ALTER TABLE t RENAME new_price TO price",
+        "ALTER TABLE t ADD new_price INT");
+    assertThat(
+            query("SELECT old_price, price, new_price FROM t /*+ OPTIONS('scan.at' = 'before') */"))
+        .containsExactly("1, 2, null");
+  }
+
+  @Test
   void systemTablesShowTheTimelineTheFilesAndTheTags() throws IOException {
     writer.write(ORDERS, delete(1L, null)).commit();
     long deleted = head();

@@ -7,6 +7,8 @@ import dev.lockstep.table.TableDefinition;
 import dev.lockstep.table.internal.config.Options;
 import dev.lockstep.table.internal.schema.TableLayout;
 import java.io.IOException;
+import java.util.List;
+import java.util.Set;
 import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
@@ -43,12 +45,12 @@ public final class ChangeRouter extends Router<Change> {
 
   private void add(TableDefinition table, RowData row) throws IOException {
     Lanes.Open open = lanes.find(table);
-    (open != null ? open : lanes.open(table, reservations.reserve(table))).add(row);
+    (open != null ? open : lanes.open(table, reserve(table))).add(row);
   }
 
   private void control(TableDefinition table, Change.Kind kind) throws IOException {
     Lanes.Open open = lanes.find(table);
-    TableLayout layout = open != null ? open.lane().table() : reservations.reserve(table);
+    TableLayout layout = open != null ? open.lane().table() : reserve(table);
     Lane next = new Lane(layout, new Stamp(index, ++controls));
     int id = layout.id();
     Operation define = new Operation.Define(id, layout.schema());
@@ -60,5 +62,9 @@ public final class ChangeRouter extends Router<Change> {
       case RELEASE -> lanes.control(table, next, new Operation.Release(id, layout.schema()));
       case ROW, POSITION -> throw new IllegalArgumentException(kind + " is no control");
     }
+  }
+
+  private TableLayout reserve(TableDefinition table) throws IOException {
+    return reservations.reserve(table, lanes.tableOf(table.name()), List.of(), Set.of());
   }
 }

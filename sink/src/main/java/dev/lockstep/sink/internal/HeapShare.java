@@ -1,7 +1,7 @@
 package dev.lockstep.sink.internal;
 
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** One writer's part of the quarter of the heap that all writers of a process share by default. */
 final class HeapShare implements AutoCloseable {

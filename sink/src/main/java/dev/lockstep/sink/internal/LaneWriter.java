@@ -1,7 +1,5 @@
 package dev.lockstep.sink.internal;
 
-import java.util.Optional;
-
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.compaction.internal.Maintenance;
 import dev.lockstep.compaction.internal.MaintenanceOptions;
@@ -18,6 +16,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.jspecify.annotations.Nullable;
@@ -93,7 +92,8 @@ final class LaneWriter implements CommittingSinkWriter<Parcel, Staged> {
 
   @Override
   public void close() {
-    try (share; storage;
+    try (share;
+        storage;
         maintenance) {
       runs.close();
     } catch (IOException e) {

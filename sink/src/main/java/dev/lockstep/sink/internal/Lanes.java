@@ -35,6 +35,12 @@ public final class Lanes {
     return lane != null && lane.definition.equals(definition) ? lane : null;
   }
 
+  /** The id of the table that a name has meant so far, even if it has been renamed since. */
+  @Nullable Integer tableOf(TableName name) {
+    Open lane = open.get(name);
+    return lane == null ? null : lane.lane.table().id();
+  }
+
   /** Moves a table's rows to another layout, with no control in between. */
   public Open open(TableDefinition definition, TableLayout layout) throws IOException {
     Open old = open.get(definition.name());

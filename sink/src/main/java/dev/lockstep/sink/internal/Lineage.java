@@ -75,7 +75,7 @@ public record Lineage(
       return this;
     }
     if (mayRewind && holds.isEmpty()) {
-      return start(timeline, RandomIds.next());
+      return new Lineage(warehouse, RandomIds.next(), 0, null, List.of(), tables);
     }
     String reason =
         passed

@@ -22,9 +22,11 @@ public final class SinkOptions {
   /** Lets a job go on after another table has taken the name of one that it was writing. */
   public static final Option<Boolean> ALLOW_REPLACED = Option.flag("writer.allow-replaced-tables");
 
-  /** The heap that each writer subtask may fill with rows, of all tables together. Without it, each has a {@link HeapShare}. */
-  public static final Option<Long> BUFFER_SIZE =
-      Option.bytes("write.buffer-size", 64 << 10);
+  /**
+   * The heap that each writer subtask may fill with rows, of all tables together. Without it, each
+   * has a {@link HeapShare}.
+   */
+  public static final Option<Long> BUFFER_SIZE = Option.bytes("write.buffer-size", 64 << 10);
 
   public static final List<Option<?>> ALL =
       Stream.of(

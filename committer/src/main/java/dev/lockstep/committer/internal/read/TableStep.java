@@ -46,7 +46,9 @@ public final class TableStep {
 
   /** All rows of a snapshot. */
   public static TableStep toAllOf(StateSnapshot snapshot, TableLayout view) throws IOException {
-    return new TableStep(view.schema(), List.of(), snapshot.runsOf(view.id()));
+    TableStep step = new TableStep(view.schema(), List.of(), snapshot.runsOf(view.id()));
+    refuse(view, snapshot.commit(), snapshot.schemaOf(view.id()).flatMap(step::misfit));
+    return step;
   }
 
   /**
@@ -63,13 +65,7 @@ public final class TableStep {
     StateSnapshot current = new StateSnapshot(timeline.kept(commit));
     TableStep step =
         new TableStep(view.schema(), previous.runsOf(view.id()), current.runsOf(view.id()));
-    Optional<String> obstacle =
-        step.obstacle(previous.schemaOf(view.id()), current.schemaOf(view.id()));
-    if (obstacle.isPresent()) {
-      throw new LockstepException(
-          "This read of %s cannot go past commit %d: %s. Start the query again without state."
-              .formatted(view.name(), commit, obstacle.get()));
-    }
+    refuse(view, commit, step.obstacle(previous.schemaOf(view.id()), current.schemaOf(view.id())));
     return step;
   }
 
@@ -96,6 +92,14 @@ public final class TableStep {
     }
   }
 
+  private static void refuse(TableLayout view, long commit, Optional<String> obstacle) {
+    if (obstacle.isPresent()) {
+      throw new LockstepException(
+          "This read of %s cannot go past commit %d: %s. Start the query again without state, at a later commit."
+              .formatted(view.name(), commit, obstacle.get()));
+    }
+  }
+
   private static boolean mayChangeRows(Operation operation) {
     return !(operation instanceof Operation.Merge
         || operation instanceof Operation.Reserve
@@ -107,22 +111,29 @@ public final class TableStep {
     if (current.isEmpty()) {
       return previous.map(dropped -> "it dropped the table");
     }
-    Schema stored = current.get();
+    if (!view.isKeyed() && !ids(after).containsAll(ids(before))) {
+      return Optional.of("it removed rows, and the stream of a keyless table only adds them");
+    }
+    Optional<String> dropped =
+        view.fields().stream()
+            .filter(field -> current.get().positionOf(field.id()) < 0)
+            .filter(field -> previous.filter(old -> old.positionOf(field.id()) >= 0).isPresent())
+            .map(field -> "it dropped the column '%s'".formatted(field.name()))
+            .findFirst();
+    return dropped
+        .or(() -> misfit(current.get()))
+        .or(() -> previous.filter(old -> !before.isEmpty()).flatMap(this::misfit));
+  }
+
+  /** Why the files of a schema would not read right under the view, if they would not. */
+  private Optional<String> misfit(Schema stored) {
     if (!stored.key().equals(view.key())
         || !stored.partition().equals(view.partition())
         || !stored.orderingIds().equals(view.orderingIds())) {
       return Optional.of("the table has another key there");
     }
-    if (!view.isKeyed() && !ids(after).containsAll(ids(before))) {
-      return Optional.of("it removed rows, and the stream of a keyless table only adds them");
-    }
     return view.fields().stream()
-        .flatMap(
-            field ->
-                stored.positionOf(field.id()) < 0
-                        && previous.filter(old -> old.positionOf(field.id()) >= 0).isPresent()
-                    ? Stream.of("it dropped the column '%s'".formatted(field.name()))
-                    : TableView.misfit(field, stored).stream())
+        .flatMap(field -> TableView.misfit(field, stored).stream())
         .findFirst();
   }
 

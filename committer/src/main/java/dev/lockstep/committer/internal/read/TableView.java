@@ -17,16 +17,15 @@ public final class TableView {
   /**
    * Binds declared columns to a table's fields.
    *
-   * @param later the same table as it is now, whose names and new columns count as well
+   * @param named the same table at the commit whose names the columns have
    * @throws LockstepException if a column is not there, or cannot hold its values
    */
-  public static TableLayout of(TableLayout table, Schema later, RowType declared) {
+  public static TableLayout of(TableLayout table, Schema named, RowType declared) {
     Schema stored = table.schema();
     List<Field> fields = new ArrayList<>();
     for (RowType.RowField column : declared.getFields()) {
       String name = column.getName();
-      Field field =
-          stored.field(name).or(() -> later.field(name)).orElseGet(() -> table.field(name));
+      Field field = fieldOf(table, named, name);
       Field bound = field.withName(name).withType(ColumnTypes.normalize(column.getType()));
       Optional<String> misfit = misfit(bound, stored).or(() -> unlike(bound, field));
       if (misfit.isPresent()) {
@@ -57,6 +56,14 @@ public final class TableView {
     return wanted.type().isNullable()
         ? Optional.empty()
         : Optional.of("it has no column '%s' at that commit".formatted(wanted.name()));
+  }
+
+  /** A column's own field if the table had it then, or else one that has since given way to it. */
+  private static Field fieldOf(TableLayout table, Schema named, String name) {
+    Field own = table.withSchema(named).field(name);
+    return table.schema().positionOf(own.id()) >= 0
+        ? own
+        : table.schema().field(name).filter(old -> named.positionOf(old.id()) < 0).orElse(own);
   }
 
   private static Optional<String> unlike(Field wanted, Field field) {

@@ -96,8 +96,9 @@ public record TableState(
     if (operation instanceof Operation.Rename) {
       return this;
     }
-    if (operation instanceof Operation.Drop drop) {
-      return new TableState(catalog, null, drop.freesName() ? Map.of() : holds, tags);
+    if (operation instanceof Operation.Drop) {
+      // A hold is its writer's, which goes on with it if the table is restored.
+      return new TableState(catalog, null, holds, tags);
     }
     if (operation instanceof Operation.Remove remove) {
       return with(

@@ -173,6 +173,11 @@ final class EventRouter extends Router<Event> {
       return found;
     }
     Schema schema = known.schemaOf(id);
+    if (schema == null && known.bindingOf(id) != null) {
+      throw new LockstepException(
+          "Table %s was dropped and created again, and Flink CDC still has its old columns. Start the pipeline again without state."
+              .formatted(id));
+    }
     if (schema == null && schemaOperator != null) {
       schema =
           new SchemaEvolutionClient(

@@ -60,7 +60,7 @@ final class SchemaChangeGate implements MetadataApplier {
     DataType after = event.getTypeMapping().get(column);
     if (before != null
         && after != null
-        && !ColumnTypes.sameFamily(EventValues.typeOf(before), EventValues.typeOf(after))) {
+        && !ColumnTypes.holds(EventValues.typeOf(after), EventValues.typeOf(before))) {
       throw new UnsupportedSchemaChangeEventException(
           event,
           "Column '%s' of %s changed from %s to %s, and the lake can only widen a type. Drop the lake table, and load it again."

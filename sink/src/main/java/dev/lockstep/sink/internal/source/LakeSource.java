@@ -50,6 +50,7 @@ public final class LakeSource implements Source<RowData, Cursor, SliceDealer.Sta
   @Override
   public SplitEnumerator<Cursor, SliceDealer.State> createEnumerator(
       SplitEnumeratorContext<Cursor> context) throws IOException {
+    Failures.guard(plan.open().span()::requireStart);
     return restoreEnumerator(context, SliceDealer.State.atStartOf(plan.open()));
   }
 

@@ -18,13 +18,15 @@ import org.jspecify.annotations.Nullable;
  * @param withRows whether the rows at {@code start} are read
  * @param tag the tag that keeps those rows, if any
  * @param end the last commit whose changes are read; absent if the read never ends
+ * @param lost whether its start is a time that has expired, so that nobody can tell its commit
  */
-public record Span(long start, boolean withRows, @Nullable String tag, @Nullable Long end) {
+public record Span(
+    long start, boolean withRows, @Nullable String tag, @Nullable Long end, boolean lost) {
   private static final String LATEST = "latest";
 
   /** Just the rows of a snapshot. */
   public static Span of(StateSnapshot snapshot) {
-    return new Span(snapshot.commit(), true, snapshot.tag(), snapshot.commit());
+    return new Span(snapshot.commit(), true, snapshot.tag(), snapshot.commit(), false);
   }
 
   /**
@@ -46,7 +48,8 @@ public record Span(long start, boolean withRows, @Nullable String tag, @Nullable
           "scan.until is commit %d, before the start at %d. Choose a later one."
               .formatted(end, start));
     }
-    return new Span(start, after.isEmpty(), null, end);
+    boolean lost = point.contains(":") && start < timeline.latest().head().horizon();
+    return new Span(start, after.isEmpty(), null, end, lost);
   }
 
   /** Refuses options that do not go together. Returns whether they ask for a stream of changes. */
@@ -68,12 +71,22 @@ public record Span(long start, boolean withRows, @Nullable String tag, @Nullable
     return stream;
   }
 
-  StateSnapshot first(Timeline timeline) throws IOException {
+  /** For a read that starts without state. */
+  void requireStart() {
+    if (lost) {
+      throw new LockstepException(
+          "The time at which this read starts has expired. The oldest commit left is %d: start there or later."
+              .formatted(start + 1));
+    }
+  }
+
+  /** The snapshot whose rows come first. A restored read has its own idea of the commit. */
+  StateSnapshot rowsAt(Timeline timeline, long commit) throws IOException {
     if (tag == null) {
-      return new StateSnapshot(timeline.kept(start));
+      return new StateSnapshot(timeline.kept(commit));
     }
     StateSnapshot tagged = StateSnapshot.tagged(timeline.latest(), tag);
-    if (tagged.commit() != start) {
+    if (tagged.commit() != commit) {
       throw new LockstepException(
           "The tag '%s' names another commit by now. Start the query again.".formatted(tag));
     }

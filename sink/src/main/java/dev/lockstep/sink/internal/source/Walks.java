@@ -42,7 +42,7 @@ final class Walks {
   Walk open(Cursor cursor) throws IOException {
     if (plan.batch()) {
       if (snapshot == null) {
-        snapshot = plan.span().first(timeline);
+        snapshot = plan.span().rowsAt(timeline, cursor.commit());
         runs = snapshot.runsOf(narrow.id());
       }
       return new ScanWalk(snapshot, runs, plan, cursor);
@@ -51,10 +51,9 @@ final class Walks {
         || stepOf == null
         || stepOf.commit() != cursor.commit()
         || stepOf.allRows() != cursor.allRows()) {
-      Span rows = new Span(cursor.commit(), true, plan.span().tag(), null);
       step =
           cursor.allRows()
-              ? TableStep.toAllOf(rows.first(timeline), narrow)
+              ? TableStep.toAllOf(plan.span().rowsAt(timeline, cursor.commit()), narrow)
               : TableStep.of(timeline, cursor.commit(), narrow);
       stepOf = cursor;
     }

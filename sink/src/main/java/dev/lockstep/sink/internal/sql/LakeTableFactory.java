@@ -59,7 +59,11 @@ public class LakeTableFactory implements DynamicTableSourceFactory, DynamicTable
     Options options = optionsOf(context);
     boolean batch =
         context.getConfiguration().get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.BATCH;
-    return new LakeTableSource(definitionOf(context, options), options, batch, onTranslation);
+    return new LakeTableSource(
+        definitionOf(context, options),
+        options,
+        new LakeTableSource.Planning(
+            batch, context.getCatalogTable().getSnapshot().isPresent(), onTranslation));
   }
 
   @Override

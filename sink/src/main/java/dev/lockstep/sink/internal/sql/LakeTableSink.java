@@ -56,6 +56,7 @@ final class LakeTableSink
   private Map<String, String> staticPartition = Map.of();
   private boolean overwrites;
   private boolean modifies;
+  private boolean updates;
 
   LakeTableSink(TableDefinition table, Options options) {
     this.table = table;
@@ -95,6 +96,7 @@ final class LakeTableSink
       }
     }
     modifies = true;
+    updates = true;
     return new RowLevelUpdateInfo() {};
   }
 
@@ -138,6 +140,7 @@ final class LakeTableSink
     copy.staticPartition = staticPartition;
     copy.overwrites = overwrites;
     copy.modifies = modifies;
+    copy.updates = updates;
     return copy;
   }
 
@@ -152,6 +155,9 @@ final class LakeTableSink
     String warehouse = timeline.marker().id();
     Reservations reservations =
         new Reservations(new Publisher(timeline, new Concurrency(options).backoff()));
+    if (updates) {
+      requireEveryColumn(new StateSnapshot(timeline.latest()).table(table.name()).definition());
+    }
     boolean asItIs = reservations.requireFit(table);
     Lane lane = new Lane(reservations.reserve(table), Stamp.NONE);
 
@@ -178,6 +184,17 @@ final class LakeTableSink
       return List.of();
     }
     return Partitions.filtersOf(layout, staticPartition);
+  }
+
+  /** An update writes whole rows, so it would empty a column that it does not know. */
+  private void requireEveryColumn(TableDefinition stored) {
+    List<String> missing = new ArrayList<>(stored.rowType().getFieldNames());
+    missing.removeAll(table.rowType().getFieldNames());
+    if (!missing.isEmpty()) {
+      throw new LockstepException(
+          "UPDATE would empty the columns %s of %s, which are not declared. Declare them, or use a Lockstep catalog."
+              .formatted(missing, table.name()));
+    }
   }
 
   private Optional<String> orderingField() {

@@ -50,22 +50,34 @@ final class LakeTableSource
         SupportsProjectionPushDown,
         SupportsFilterPushDown,
         SupportsLimitPushDown {
+  /**
+   * What the planner's context says.
+   *
+   * @param asItWas whether the table is declared with the columns of the commit that is read
+   */
+  record Planning(boolean batch, boolean asItWas, Runnable onTranslation) {}
+
   private final TableDefinition table;
   private final Options options;
-  private final boolean batch;
+  private final Planning planning;
   private final boolean stream;
-  private final Runnable onTranslation;
   private RowType produced;
   private List<StoredFilter> filters = List.of();
   private long limit = Long.MAX_VALUE;
 
-  LakeTableSource(TableDefinition table, Options options, boolean batch, Runnable onTranslation) {
-    this.onTranslation = onTranslation;
+  LakeTableSource(TableDefinition table, Options options, Planning planning) {
     this.table = table;
     this.options = options;
-    this.batch = batch;
-    this.stream = Span.isStream(options, batch);
+    this.planning = planning;
+    this.stream = Span.isStream(options, planning.batch);
     this.produced = table.rowType();
+    if (stream
+        && !table.primaryKey().isEmpty()
+        && options.find(ScanOptions.PARALLELISM).isPresent()) {
+      throw new LockstepException(
+          "A stream of updates cannot have a scan.parallelism, since Flink could then reorder a"
+              + " key's changes. Remove it, and set the job's.");
+    }
   }
 
   @Override
@@ -100,7 +112,7 @@ final class LakeTableSource
 
   @Override
   public void applyLimit(long rows) {
-    limit = batch ? rows : Long.MAX_VALUE;
+    limit = planning.batch ? rows : Long.MAX_VALUE;
   }
 
   @Override
@@ -109,7 +121,7 @@ final class LakeTableSource
       @Override
       public DataStream<RowData> produceDataStream(
           ProviderContext provider, StreamExecutionEnvironment scratch) {
-        onTranslation.run();
+        planning.onTranslation.run();
         try (Timeline timeline = Timeline.open(SinkOptions.openStorage(options))) {
           DataStreamSource<RowData> rows =
               scratch.fromSource(
@@ -134,7 +146,7 @@ final class LakeTableSource
 
   @Override
   public DynamicTableSource copy() {
-    LakeTableSource copy = new LakeTableSource(table, options, batch, onTranslation);
+    LakeTableSource copy = new LakeTableSource(table, options, planning);
     copy.produced = produced;
     copy.filters = filters;
     copy.limit = limit;
@@ -152,9 +164,8 @@ final class LakeTableSource
     StateSnapshot snapshot = point == null ? latest : StateSnapshot.at(timeline, point);
     VisibleTable stored = snapshot.table(table.name());
     Schema schema = stored.layout().schema();
-    TableLayout view =
-        TableView.of(
-            stored.layout(), latest.schemaOf(stored.layout().id()).orElse(schema), table.rowType());
+    Schema named = planning.asItWas ? schema : latest.schemaOf(stored.layout().id()).orElse(schema);
+    TableLayout view = TableView.of(stored.layout(), named, table.rowType());
     requireSameKey(view.schema());
     String warehouse = timeline.marker().id();
     statement.noteRead(warehouse, new Read(view, snapshot.commit(), filters));
@@ -166,7 +177,7 @@ final class LakeTableSource
         limit,
         stream ? Span.ofStream(timeline, latest.commit(), options) : Span.of(snapshot),
         Slice.divide(schema, stored.runs()),
-        batch);
+        planning.batch);
   }
 
   /** The planner trusts a declared key, and takes a table without one for a stream of inserts. */

@@ -51,7 +51,7 @@ class ChangeStreamPropertyTest extends LakeTest {
     Timeline timeline = Timeline.create(storage());
     long start = writeHistory(random, timeline);
     VisibleTable first = new StateSnapshot(timeline.at(start)).table(NAME);
-    Span span = new Span(start, true, null, null);
+    Span span = new Span(start, true, null, null, false);
     List<Slice> slices =
         Slice.divide(first.layout().schema().withBuckets(1 << random.nextInt(4)), List.of());
     RowType type = first.definition().rowType();
