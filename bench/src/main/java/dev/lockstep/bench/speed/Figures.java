@@ -1,0 +1,59 @@
+package dev.lockstep.bench.speed;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.function.ToDoubleFunction;
+
+/**
+ * What one trial measured.
+ *
+ * @param readSeconds straight after ingest; NaN if there is nothing to read, infinite if it gave up
+ * @param settledReadSeconds once Lockstep's maintenance has caught up; else NaN
+ */
+record Figures(
+    double rowsPerSecond,
+    double cpuSeconds,
+    double megabytesWritten,
+    double peakMegabytes,
+    double readSeconds,
+    double settledReadSeconds) {
+  static final String HEADER =
+      """
+      | Sink | k rows/s | CPU, s | Written, MB | Peak memory, MB | Read, s | Read once maintained, s |
+      |---|---|---|---|---|---|---|\
+      """;
+
+  static Figures median(List<Figures> trials) {
+    return new Figures(
+        median(trials, Figures::rowsPerSecond),
+        median(trials, Figures::cpuSeconds),
+        median(trials, Figures::megabytesWritten),
+        median(trials, Figures::peakMegabytes),
+        median(trials, Figures::readSeconds),
+        median(trials, Figures::settledReadSeconds));
+  }
+
+  String tableRow(String label) {
+    return String.format(
+        Locale.ROOT,
+        "| %s | %,.0f | %.0f | %,.0f | %,.0f | %s | %s |",
+        label,
+        rowsPerSecond / 1000,
+        cpuSeconds,
+        megabytesWritten,
+        peakMegabytes,
+        time(readSeconds),
+        time(settledReadSeconds));
+  }
+
+  private static String time(double seconds) {
+    if (Double.isFinite(seconds)) {
+      return String.format(Locale.ROOT, "%.1f", seconds);
+    }
+    return Double.isNaN(seconds) ? "" : "over " + Trial.LONGEST_READ_SECONDS;
+  }
+
+  private static double median(List<Figures> trials, ToDoubleFunction<Figures> figure) {
+    return trials.stream().mapToDouble(figure).sorted().toArray()[trials.size() / 2];
+  }
+}

@@ -1,0 +1,192 @@
+package dev.lockstep.bench.speed;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+
+import dev.lockstep.committer.internal.read.StateSnapshot;
+import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.jobs.internal.run.Logging;
+import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.run.Bucket;
+import dev.lockstep.table.internal.storage.LocalStorage;
+import dev.lockstep.table.internal.storage.StoredJson;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.table.api.StatementSet;
+import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.table.api.TableResult;
+import org.apache.flink.types.Row;
+import org.apache.flink.util.ExceptionUtils;
+
+/** One engine on one workload, in a JVM of its own: ingests, reads, and checks what it read. */
+public final class Trial {
+  static final int LONGEST_READ_SECONDS = 60;
+  static final String RESULT = "result.json";
+  private static final int MOST_RUNS = 12;
+
+  /** What to run, and what its read must give. */
+  record Order(Engine engine, Workload workload, List<Long> expected) {}
+
+  private final Order order;
+  private final Engine engine;
+  private final Workload workload;
+  private final Path folder;
+  private final Path lake;
+
+  private Trial(Path folder) throws IOException {
+    this.folder = folder;
+    this.lake = folder.resolve("lake");
+    order =
+        StoredJson.decode(Files.readAllBytes(folder.resolve("order.json")), Order.class, "order");
+    engine = order.engine;
+    workload = order.workload;
+  }
+
+  public static void main(String[] arguments) throws Exception {
+    Logging.silence();
+    Path folder = Path.of(arguments[0]);
+    int status = 1;
+    try {
+      Files.write(folder.resolve(RESULT), StoredJson.encode(new Trial(folder).run()));
+      status = 0;
+    } catch (Exception e) {
+      System.err.println(ExceptionUtils.stringifyException(e));
+    } finally {
+      // A read that was given up on is still running.
+      Runtime.getRuntime().halt(status);
+    }
+  }
+
+  private Figures run() throws Exception {
+    TableResult submitted = plan().execute();
+    Usage before = Usage.now();
+    submitted.await();
+    if (engine == Engine.LOCKSTEP && mostRuns() > MOST_RUNS) {
+      maintain();
+    }
+    Usage after = Usage.now();
+    double read = engine.catalog.isEmpty() ? Double.NaN : warmRead();
+    double settled = Double.NaN;
+    if (engine == Engine.LOCKSTEP) {
+      maintain();
+      settled = warmRead();
+    }
+    return new Figures(
+        (double) workload.changes() * workload.tables() / (after.seconds() - before.seconds()),
+        after.cpuSeconds() - before.cpuSeconds(),
+        after.megabytesWritten() - before.megabytesWritten(),
+        after.peakMegabytes(),
+        read,
+        settled);
+  }
+
+  private StatementSet plan() {
+    TableEnvironment session = session("streaming");
+    boolean append = engine == Engine.APPEND;
+    String columns = workload.columns() + (append ? "" : ", PRIMARY KEY (id) NOT ENFORCED");
+    StatementSet inserts = session.createStatementSet();
+    for (int table = 0; table < workload.tables(); table++) {
+      session.executeSql(
+          """
+          CREATE TEMPORARY TABLE source%d (%s)
+          WITH ('connector' = 'changes', 'shape' = '%s', 'changes' = '%d', 'append' = '%b')\
+          """
+              .formatted(table, columns, workload.shape(), workload.changes(), append));
+      session.executeSql(
+          "CREATE TABLE t%d (%s) WITH (%s)"
+              .formatted(table, columns, engine.table.replace("%s", lake + "/t" + table)));
+      inserts.addInsertSql(
+          "INSERT INTO t%d %s SELECT * FROM source%d".formatted(table, engine.insertHint(), table));
+    }
+    return inserts;
+  }
+
+  /** The second of two reads. */
+  private double warmRead() throws Exception {
+    double first = read();
+    return Double.isFinite(first) ? read() : first;
+  }
+
+  private double read() throws Exception {
+    String tables =
+        IntStream.range(0, workload.tables())
+            .mapToObj(table -> "SELECT * FROM t" + table)
+            .collect(joining(" UNION ALL "));
+    TableEnvironment session = session("batch");
+    long start = System.nanoTime();
+    TableResult result =
+        session.executeSql("SELECT %s FROM (%s)".formatted(workload.aggregates(), tables));
+    Row row;
+    try {
+      row =
+          CompletableFuture.supplyAsync(() -> result.collect().next())
+              .get(LONGEST_READ_SECONDS, TimeUnit.SECONDS);
+    } catch (TimeoutException e) {
+      return Double.POSITIVE_INFINITY;
+    }
+    double seconds = (System.nanoTime() - start) / 1e9;
+    List<Long> found = IntStream.range(0, row.getArity()).mapToObj(row::<Long>getFieldAs).toList();
+    if (!found.equals(order.expected)) {
+      throw new IllegalStateException(
+          "%s read %s, and not %s".formatted(engine.label, found, order.expected));
+    }
+    return seconds;
+  }
+
+  private void maintain() throws Exception {
+    session("batch").executeSql("CALL sys.compact()").await();
+  }
+
+  private long mostRuns() throws IOException {
+    try (Timeline timeline = Timeline.open(new LocalStorage(lake))) {
+      StateSnapshot latest = new StateSnapshot(timeline.latest());
+      long most = 0;
+      for (TableName table : latest.tables()) {
+        Map<Bucket, Long> runs =
+            latest.table(table).runs().stream()
+                .collect(groupingBy(placed -> placed.run().bucket(), Collectors.counting()));
+        most = Math.max(most, Collections.max(runs.values()));
+      }
+      return most;
+    }
+  }
+
+  private TableEnvironment session(String mode) {
+    Map<String, String> flink = new HashMap<>(engine.settings());
+    flink.put("execution.runtime-mode", mode);
+    flink.put("parallelism.default", Integer.toString(Workload.SUBTASKS));
+    flink.put("pipeline.object-reuse", "true");
+    flink.put("restart-strategy.type", "none");
+    flink.put("table.exec.sink.upsert-materialize", "NONE");
+    flink.put("taskmanager.numberOfTaskSlots", Integer.toString(Workload.SUBTASKS));
+    flink.put("taskmanager.memory.network.min", workload.tables() > 1 ? "512m" : "64m");
+    flink.put("taskmanager.memory.network.max", workload.tables() > 1 ? "512m" : "64m");
+    Stream.of("rest.bind-address", "jobmanager.bind-host", "taskmanager.bind-host")
+        .forEach(address -> flink.put(address, "127.0.0.1"));
+    if (mode.equals("streaming")) {
+      flink.put("execution.checkpointing.interval", "5s");
+      flink.put("execution.checkpointing.dir", folder.resolve("checkpoints").toUri().toString());
+    }
+    TableEnvironment session = TableEnvironment.create(Configuration.fromMap(flink));
+    if (!engine.catalog.isEmpty()) {
+      session.executeSql(
+          "CREATE CATALOG lake WITH (%s, 'warehouse' = 'file://%s')"
+              .formatted(engine.catalog, lake));
+      session.executeSql("CREATE DATABASE IF NOT EXISTS lake.shop");
+      session.executeSql("USE lake.shop");
+    }
+    return session;
+  }
+}
