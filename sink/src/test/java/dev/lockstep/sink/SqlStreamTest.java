@@ -17,13 +17,17 @@ import java.util.List;
 import java.util.Random;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.api.ExplainDetail;
+import org.apache.flink.table.api.PlanReference;
+import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -96,11 +100,7 @@ class SqlStreamTest extends SqlTest {
       org.apache.flink.table.api.Table changes =
           session.fromChangelogStream(
               job.fromData(Row.of(1L, "a")).returns(Types.ROW(Types.LONG, Types.STRING)),
-              org.apache.flink.table.api.Schema.newBuilder()
-                  .primaryKey("f0")
-                  .column("f0", "BIGINT NOT NULL")
-                  .column("f1", "STRING")
-                  .build(),
+              keyedBy("STRING"),
               mode);
       assertThat(changes.insertInto("lake.db.orders").explain(ExplainDetail.JSON_EXECUTION_PLAN))
           .contains("Lockstep: Writer")
@@ -195,6 +195,71 @@ class SqlStreamTest extends SqlTest {
             assertThat(new Pins(storage()).list())
                 .singleElement()
                 .matches(pin -> pin.commit() >= paused));
+  }
+
+  @Test
+  void aCompiledPlanRunsLaterThroughConnectorTables() throws Exception {
+    TableEnvironment session = streaming();
+    for (String table : List.of("copied", "total")) {
+      session.executeSql(
+          """
+          CREATE TABLE default_catalog.default_database.%1$s
+          WITH ('connector' = 'lockstep', 'warehouse' = '%2$s', 'table' = 'db.%1$s') LIKE %1$s\
+          """
+              .formatted(table, lake));
+    }
+    session.useCatalog("default_catalog");
+    String plan =
+        session
+            .createStatementSet()
+            .addInsertSql("INSERT INTO copied SELECT * FROM lake.db.orders")
+            .addInsertSql("INSERT INTO total SELECT 0, COUNT(*) FROM lake.db.orders WHERE id > 0")
+            .compilePlan()
+            .asJsonString();
+
+    source.write(ORDERS, insert(2L, "b")).commit();
+
+    JobClient job =
+        session.loadPlan(PlanReference.fromJsonString(plan)).execute().getJobClient().orElseThrow();
+    try {
+      awaitRows("db.total", List.of(values(0, 2L)));
+      assertThat(Lakes.rows(lake, "db.copied")).hasSize(2);
+    } finally {
+      Clusters.stop(job);
+    }
+  }
+
+  @Test
+  void aDeleteThatHasOnlyItsKeyLandsInEveryKindOfTable() throws Exception {
+    sql(
+        "CREATE TABLE plain (id BIGINT PRIMARY KEY NOT ENFORCED, v BIGINT)",
+        "CREATE TABLE strict (id BIGINT PRIMARY KEY NOT ENFORCED, v BIGINT NOT NULL)",
+        "CREATE TABLE ordered WITH ('ordering.field' = 'v') LIKE plain");
+    StreamExecutionEnvironment job = StreamExecutionEnvironment.getExecutionEnvironment();
+    StreamTableEnvironment session = StreamTableEnvironment.create(job.setParallelism(1));
+    session.executeSql(
+        "CREATE CATALOG lake WITH ('type' = 'lockstep', 'warehouse' = '%s')".formatted(lake));
+    for (String table : List.of("plain", "strict", "ordered")) {
+      DataStream<Row> upserts =
+          job.fromData(
+              Types.ROW(Types.LONG, Types.LONG),
+              Row.of(1L, 5L),
+              Row.of(2L, 5L),
+              Row.ofKind(RowKind.DELETE, 1L, null));
+      session
+          .fromChangelogStream(upserts, keyedBy("BIGINT"), ChangelogMode.upsert())
+          .executeInsert("lake.db." + table)
+          .await();
+      assertThat(Lakes.rows(lake, "db." + table)).containsExactly(values(2L, 5L));
+    }
+  }
+
+  private static org.apache.flink.table.api.Schema keyedBy(String valueType) {
+    return org.apache.flink.table.api.Schema.newBuilder()
+        .column("f0", "BIGINT NOT NULL")
+        .column("f1", valueType)
+        .primaryKey("f0")
+        .build();
   }
 
   private void rewriteOrders(String value) throws IOException {

@@ -63,14 +63,22 @@ final class LakeTableSink
     this.options = options;
   }
 
-  /** A delete needs only its key, so the planner keeps no state to fill one in. */
+  /**
+   * A delete needs only its key, so the planner keeps no state to fill one in. It must where the
+   * ordering field decides, and where Flink's own NOT NULL check would refuse or drop the delete.
+   */
   @Override
   public ChangelogMode getChangelogMode(ChangelogMode requested) {
     if (requested.containsOnly(RowKind.INSERT)) {
       return requested;
     }
     requireKey("this query's updates");
-    return ChangelogMode.upsert(/* keyOnlyDeletes= */ orderingField().isEmpty());
+    boolean othersMayBeNull =
+        table.rowType().getFields().stream()
+            .allMatch(
+                column ->
+                    column.getType().isNullable() || table.primaryKey().contains(column.getName()));
+    return ChangelogMode.upsert(/* keyOnlyDeletes= */ othersMayBeNull && orderingField().isEmpty());
   }
 
   @Override
