@@ -22,8 +22,10 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
@@ -60,6 +62,7 @@ public final class Compaction {
   private static final long KEYS = 10_000_000;
   private static final int RATE = 20_000;
   private static final int WARM_UP_CHECKPOINTS = 10;
+  private static final int SCANS = 5;
 
   private Compaction() {}
 
@@ -68,7 +71,7 @@ public final class Compaction {
     long seconds = arguments.length > 0 ? Long.parseLong(arguments[0]) : 600;
     Path folder = Files.createTempDirectory("lockstep-compaction");
     try {
-      Path lake = folder.resolve("with");
+      Path lake = folder.resolve("unmasked");
       run(
           lake,
           "external",
@@ -78,10 +81,7 @@ public final class Compaction {
                   .map(key -> Orders.upsert(key, 0)));
       cli(lake, "compact", "--full");
       long loaded = Timeline.open(new LocalStorage(lake)).latest().head().number();
-      FileUtils.copy(
-          new org.apache.flink.core.fs.Path(lake.toUri()),
-          new org.apache.flink.core.fs.Path(folder.resolve("without").toUri()),
-          false);
+      copy(lake, "without");
 
       upsert(
           folder.resolve("without"),
@@ -91,11 +91,11 @@ public final class Compaction {
       reportTimeline(lake, loaded);
 
       FileUtils.deleteDirectory(lake.resolve("shop/orders/masks").toFile());
-      scan(lake, "merging");
-      cli(lake, "compact");
-      scan(lake, "masked");
-      cli(lake, "compact", "--full");
-      scan(lake, "fully compacted");
+      Path masked = copy(lake, "masked");
+      cli(masked, "compact");
+      Path compacted = copy(lake, "compacted");
+      cli(compacted, "compact", "--full");
+      compareScans(List.of(lake, masked, compacted));
     } finally {
       FileUtils.deleteDirectory(folder.toFile());
     }
@@ -220,31 +220,55 @@ public final class Compaction {
         (flushed + merged) / (double) flushed);
   }
 
-  /** Reads every column of every row three times, and prints the fastest. */
-  private static void scan(Path lake, String label) throws IOException {
-    long best = Long.MAX_VALUE;
-    long rows = 0;
-    long quantity = 0;
-    for (int round = 0; round < 3; round++) {
-      long start = System.nanoTime();
-      rows = 0;
-      quantity = 0;
-      try (Warehouse warehouse = Warehouse.open(lake.toString());
-          RowReader reader = warehouse.latest().table(Orders.NAME).scan().open()) {
-        for (RowData row = reader.next(); row != null; row = reader.next()) {
-          rows++;
-          quantity += row.getInt(5);
-        }
+  private static Path copy(Path lake, String name) throws IOException {
+    Path copy = lake.resolveSibling(name);
+    FileUtils.copy(
+        new org.apache.flink.core.fs.Path(lake.toUri()),
+        new org.apache.flink.core.fs.Path(copy.toUri()),
+        false);
+    return copy;
+  }
+
+  /** Takes turns, so that a slow spell of the machine meets all alike, and prints medians. */
+  private static void compareScans(List<Path> lakes) throws IOException {
+    long[][] millis = new long[lakes.size()][SCANS];
+    Set<Long> sums = new HashSet<>();
+    for (int round = 0; round < SCANS; round++) {
+      for (int lake = 0; lake < lakes.size(); lake++) {
+        long start = System.nanoTime();
+        sums.add(scan(lakes.get(lake)));
+        millis[lake][round] = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
       }
-      best = Math.min(best, System.nanoTime() - start);
     }
-    System.out.printf(
-        Locale.ROOT,
-        "%s scan: %.2f s for %,d rows, whose quantities sum to %,d%n",
-        label,
-        best / 1e9,
-        rows,
-        quantity);
+    if (sums.size() != 1) {
+      throw new IllegalStateException("The scans disagree: " + sums);
+    }
+    for (int lake = 0; lake < lakes.size(); lake++) {
+      Arrays.sort(millis[lake]);
+      StateSnapshot latest =
+          new StateSnapshot(Timeline.open(new LocalStorage(lakes.get(lake))).latest());
+      System.out.printf(
+          Locale.ROOT,
+          "scan of '%s', which stores %,d rows: median %d ms of %s%n",
+          lakes.get(lake).getFileName(),
+          latest.table(Orders.TABLE.name()).runs().stream()
+              .mapToLong(run -> run.run().rows())
+              .sum(),
+          Percentiles.of(millis[lake], 50),
+          Arrays.toString(millis[lake]));
+    }
+  }
+
+  /** Reads every column of every row, and sums up the quantities. */
+  private static long scan(Path lake) throws IOException {
+    long quantity = 0;
+    try (Warehouse warehouse = Warehouse.open(lake.toString());
+        RowReader reader = warehouse.latest().table(Orders.NAME).scan().open()) {
+      for (RowData row = reader.next(); row != null; row = reader.next()) {
+        quantity += row.getInt(5);
+      }
+    }
+    return quantity;
   }
 
   private static void cli(Path lake, String... command) {

@@ -11,7 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import org.roaringbitmap.PeekableIntIterator;
+import org.roaringbitmap.IntIterator;
 import org.roaringbitmap.RoaringBitmap;
 
 /** The live rows of one file, found with no merge: by its mask, and by the keys of later runs. */
@@ -22,7 +22,8 @@ final class MaskedFile implements Winners {
   private static final long MOST_LATER_BYTES = 16 << 20;
 
   private final DataFileReader file;
-  private final PeekableIntIterator dead;
+  private final IntIterator dead;
+  private int nextDead = -1;
   private final KeyEncoder keys;
   private final ByteSink key = new ByteSink();
   private final List<byte[]> laterKeys;
@@ -30,7 +31,7 @@ final class MaskedFile implements Winners {
 
   MaskedFile(DataFileReader file, RoaringBitmap mask, KeyEncoder keys, List<byte[]> laterKeys) {
     this.file = file;
-    this.dead = mask.getIntIterator();
+    this.dead = mask.getBatchIterator().asIntIterator(new int[256]);
     this.keys = keys;
     this.laterKeys = laterKeys;
   }
@@ -61,8 +62,10 @@ final class MaskedFile implements Winners {
   @Override
   public @Nullable DataFileReader next() throws IOException {
     while (file.step()) {
-      dead.advanceIfNeeded(file.position());
-      if (!dead.hasNext() || dead.peekNext() != file.position()) {
+      while (nextDead < file.position()) {
+        nextDead = dead.hasNext() ? dead.next() : Integer.MAX_VALUE;
+      }
+      if (nextDead != file.position()) {
         file.begin();
         if (!isOverwritten()) {
           return file;
