@@ -8,6 +8,11 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.library.Architectures;
+import java.util.List;
+import org.apache.flink.api.common.functions.RichFunction;
+import org.apache.flink.api.connector.sink2.SinkWriter;
+import org.apache.flink.api.connector.source.SourceReader;
+import org.apache.flink.streaming.api.operators.StreamOperator;
 import org.junit.jupiter.api.Test;
 
 /** Which module may use which, and what is public. */
@@ -71,6 +76,24 @@ class ArchitectureTest {
         .dependOnClassesThat()
         .resideInAnyPackage("org.apache.hadoop..", "org.apache.avro..")
         .check(PRODUCT);
+  }
+
+  /** Flink shuts down a task manager when a failed task cannot be closed. */
+  @Test
+  void nothingThatATaskClosesDeclaresAFailure() {
+    List<Class<?>> inTasks =
+        List.of(
+            SourceReader.class,
+            SinkWriter.class,
+            org.apache.flink.api.connector.sink2.Committer.class,
+            StreamOperator.class,
+            RichFunction.class);
+    assertThat(
+            PRODUCT.stream()
+                .filter(type -> inTasks.stream().anyMatch(type::isAssignableTo))
+                .flatMap(type -> type.tryGetMethod("close").stream()))
+        .hasSizeGreaterThan(5)
+        .allSatisfy(close -> assertThat(close.getExceptionTypes()).as("%s", close).isEmpty());
   }
 
   /** Each of these is a promise, so adding one is a decision. */

@@ -34,7 +34,6 @@ import org.apache.flink.streaming.api.connector.sink2.CommittableWithLineage;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
-import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -116,8 +115,8 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Ingest>
   }
 
   @Override
-  public void close() throws Exception {
-    IOUtils.closeAll(timeline, super::close);
+  public void close() {
+    Failures.closeAll(timeline, super::close);
   }
 
   private void gather(Staged staged) throws IOException {

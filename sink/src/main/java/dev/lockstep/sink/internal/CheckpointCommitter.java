@@ -39,11 +39,8 @@ final class CheckpointCommitter implements Committer<Ingest> {
   }
 
   @Override
-  public void close() throws IOException {
-    locks.close();
-    if (timeline != null) {
-      timeline.close();
-    }
+  public void close() {
+    Failures.closeAll(locks, timeline);
   }
 
   private IngestCommitter committer() throws IOException {

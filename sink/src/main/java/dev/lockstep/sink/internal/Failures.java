@@ -2,10 +2,16 @@ package dev.lockstep.sink.internal;
 
 import dev.lockstep.table.LockstepException;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
+import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.function.ThrowingRunnable;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Tells Flink which failures a restart cannot cure. */
 public final class Failures {
+  private static final Logger LOG = LoggerFactory.getLogger(Failures.class);
+
   private Failures() {}
 
   /** Thrown from a task, this fails the job for good, whatever its restart strategy. */
@@ -19,6 +25,18 @@ public final class Failures {
       action.run();
     } catch (LockstepException e) {
       throw permanent(e);
+    }
+  }
+
+  /**
+   * Closes what an operator holds, and only logs what fails. When a task that has failed then fails
+   * to close, Flink shuts down the whole task manager.
+   */
+  public static void closeAll(@Nullable AutoCloseable... resources) {
+    try {
+      IOUtils.closeAll(resources);
+    } catch (Exception e) {
+      LOG.warn("Something could not be closed in good order.", e);
     }
   }
 }

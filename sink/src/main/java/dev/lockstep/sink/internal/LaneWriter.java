@@ -20,15 +20,12 @@ import java.util.Optional;
 import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Buffers the blocks of its buckets, and stages them as sorted runs. It reads no rows, and never
  * waits for a commit or a compaction. Files are the aggregator's from {@link #prepareCommit} on.
  */
 final class LaneWriter implements CommittingSinkWriter<Parcel, Staged> {
-  private static final Logger LOG = LoggerFactory.getLogger(LaneWriter.class);
 
   private record Sender(int router, int table) {}
 
@@ -92,14 +89,7 @@ final class LaneWriter implements CommittingSinkWriter<Parcel, Staged> {
 
   @Override
   public void close() {
-    try (share;
-        storage;
-        maintenance) {
-      runs.close();
-    } catch (IOException e) {
-      // Flink takes a failure to close for a failure of the whole task manager.
-      LOG.warn("Files that were never handed over are left for the cleaner.", e);
-    }
+    Failures.closeAll(runs, maintenance, storage, share);
   }
 
   /** When a router moves to another lane, the rows of its last must get the earlier place. */

@@ -12,7 +12,6 @@ import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
-import org.apache.flink.util.IOUtils;
 
 /**
  * Checks and encodes rows where they arise, and sends them on in blocks. It empties itself ahead of
@@ -74,7 +73,7 @@ public abstract class Router<I> extends AbstractStreamOperator<Parcel>
   }
 
   @Override
-  public void close() throws Exception {
-    IOUtils.closeAll(timeline, super::close);
+  public void close() {
+    Failures.closeAll(timeline, super::close);
   }
 }

@@ -8,9 +8,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.apache.flink.api.common.JobID;
+import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
@@ -32,7 +34,6 @@ import org.apache.flink.runtime.entrypoint.component.DispatcherResourceManagerCo
 import org.apache.flink.runtime.executiongraph.ErrorInfo;
 import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.jobgraph.SavepointRestoreSettings;
-import org.apache.flink.runtime.jobmaster.JobResult;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.runtime.resourcemanager.StandaloneResourceManagerFactory;
@@ -45,14 +46,25 @@ final class EmbeddedFlink implements AutoCloseable {
   private static final String LOOPBACK = "127.0.0.1";
   private static final Duration STOP_PATIENCE = Duration.ofSeconds(60);
 
+  private static final Executor EVERY_SECOND =
+      CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS);
+
   private final MiniCluster cluster;
   private final JobID job;
-  private final CompletableFuture<JobResult> result;
+  private final CompletableFuture<Optional<Throwable>> ended;
 
   private EmbeddedFlink(MiniCluster cluster, JobID job) {
     this.cluster = cluster;
     this.job = job;
-    this.result = cluster.requestJobResult(job);
+    this.ended =
+        cluster
+            .requestJobResult(job)
+            .thenApply(
+                outcome ->
+                    outcome
+                        .getSerializedThrowable()
+                        .map(failure -> failure.deserializeError(getClass().getClassLoader())));
+    watchTaskManager();
   }
 
   /** Our defaults, under the user's settings. */
@@ -131,11 +143,7 @@ final class EmbeddedFlink implements AutoCloseable {
 
   /** Completes when the job has ended, with what failed it. */
   CompletableFuture<Optional<Throwable>> ended() {
-    return result.thenApply(
-        outcome ->
-            outcome
-                .getSerializedThrowable()
-                .map(failure -> failure.deserializeError(getClass().getClassLoader())));
+    return ended;
   }
 
   /** The last failure that the job was restarted for. */
@@ -159,6 +167,29 @@ final class EmbeddedFlink implements AutoCloseable {
   @Override
   public void close() throws Exception {
     cluster.close();
+  }
+
+  /**
+   * Nothing replaces a task manager that a fatal error has ended, so the job would wait for ever.
+   */
+  private void watchTaskManager() {
+    var unused =
+        cluster
+            .getExecutionGraph(job)
+            .thenAcceptBoth(
+                cluster.getResourceOverview(),
+                (graph, resources) -> {
+                  if (graph.getStatusTimestamp(JobStatus.RESTARTING) > 0
+                      && resources.getNumberTaskManagers() == 0) {
+                    ended.complete(
+                        Optional.of(
+                            new LockstepException(
+                                "Flink's task manager has met a fatal error, which is in Flink's"
+                                    + " log. Nothing is lost: run this again to resume.")));
+                  } else if (!ended.isDone()) {
+                    EVERY_SECOND.execute(this::watchTaskManager);
+                  }
+                });
   }
 
   /** Flink's paths are not percent-encoded. */

@@ -19,7 +19,6 @@ import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.core.io.InputStatus;
-import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -96,8 +95,8 @@ final class TaskReader implements SourceReader<Change, Task> {
   public void notifyNoMoreSplits() {}
 
   @Override
-  public void close() throws Exception {
-    IOUtils.closeAll(follower, connection);
+  public void close() {
+    Failures.closeAll(follower, connection);
   }
 
   /** Returns whether there may be more to do at once. */

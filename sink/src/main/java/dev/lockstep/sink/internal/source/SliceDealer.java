@@ -2,8 +2,8 @@ package dev.lockstep.sink.internal.source;
 
 import static java.util.stream.Collectors.toMap;
 
+import dev.lockstep.sink.internal.Failures;
 import dev.lockstep.table.LockstepException;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -118,9 +118,7 @@ public final class SliceDealer implements SplitEnumerator<Cursor, SliceDealer.St
   }
 
   @Override
-  public void close() throws IOException {
-    if (pin != null) {
-      pin.close();
-    }
+  public void close() {
+    Failures.closeAll(pin);
   }
 }

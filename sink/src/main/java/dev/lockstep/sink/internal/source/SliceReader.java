@@ -104,8 +104,8 @@ final class SliceReader implements SourceReader<RowData, Cursor> {
   }
 
   @Override
-  public void close() throws IOException {
-    timeline.close();
+  public void close() {
+    Failures.closeAll(timeline);
   }
 
   private InputStatus poll(ReaderOutput<RowData> output) throws IOException {
