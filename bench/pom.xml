@@ -31,6 +31,14 @@
       <properties>
         <peers>${project.build.directory}/peers</peers>
       </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.flink</groupId>
+          <artifactId>flink-connector-postgres-cdc</artifactId>
+          <version>3.6.0-2.2</version>
+          <scope>runtime</scope>
+        </dependency>
+      </dependencies>
       <build>
         <plugins>
           <plugin>
@@ -121,7 +129,25 @@
                       <version>1.2</version>
                       <outputDirectory>${peers}/hadoop</outputDirectory>
                     </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.flink</groupId>
+                      <artifactId>flink-shaded-guava</artifactId>
+                      <version>31.1-jre-17.0</version>
+                      <outputDirectory>${peers}/flink-cdc</outputDirectory>
+                    </artifactItem>
                   </artifactItems>
+                </configuration>
+              </execution>
+              <execution>
+                <id>flink-cdc</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>copy-dependencies</goal>
+                </goals>
+                <configuration>
+                  <includeScope>runtime</includeScope>
+                  <excludeGroupIds>dev.lockstep,org.apache.logging.log4j</excludeGroupIds>
+                  <outputDirectory>${peers}/flink-cdc</outputDirectory>
                 </configuration>
               </execution>
             </executions>

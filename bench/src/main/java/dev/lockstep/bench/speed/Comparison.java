@@ -2,11 +2,14 @@ package dev.lockstep.bench.speed;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.lockstep.jobs.internal.demo.ThrowawayPostgres;
 import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.File;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,6 +42,14 @@ public final class Comparison implements Callable<Integer> {
   @CommandLine.Option(names = "--jvm", description = "One more option for the trials' JVMs.")
   List<String> jvm = new ArrayList<>();
 
+  @CommandLine.Option(names = "--patience", description = "Seconds after which ingest is given up.")
+  int patience = 1800;
+
+  @CommandLine.Option(
+      names = "--check-only",
+      description = "Read once, and only to check the rows.")
+  boolean checkOnly;
+
   @CommandLine.Option(names = "--chart", description = "Where to draw the rates, as SVG.")
   @Nullable Path chart;
 
@@ -49,7 +60,7 @@ public final class Comparison implements Callable<Integer> {
     Map<Engine, List<Figures>> trials = new LinkedHashMap<>();
     for (int round = 1; round <= rounds; round++) {
       for (Engine engine : engines) {
-        Figures figures = run(new Trial.Order(engine, workload, expected));
+        Figures figures = run(engine, workload, expected);
         System.err.println(figures.tableRow(engine.label + ", round " + round));
         trials.computeIfAbsent(engine, unused -> new ArrayList<>()).add(figures);
       }
@@ -64,26 +75,52 @@ public final class Comparison implements Callable<Integer> {
     return 0;
   }
 
-  private Figures run(Trial.Order order) throws Exception {
+  private Figures run(Engine engine, Workload workload, List<Long> expected) throws Exception {
     Path folder = Files.createTempDirectory("lockstep-speed");
-    try {
-      Files.write(folder.resolve("order.json"), StoredJson.encode(order));
-      List<String> command = new ArrayList<>();
-      command.add(ProcessHandle.current().info().command().orElseThrow());
-      command.addAll(List.of("-Xmx" + heap, "-Djava.io.tmpdir=" + folder));
-      // As Flink's own scripts do.
-      Stream.of("lang", "nio", "util")
-          .forEach(opened -> command.add("--add-opens=java.base/java." + opened + "=ALL-UNNAMED"));
-      command.addAll(jvm);
-      command.addAll(
-          List.of("-cp", classPath(order.engine()), Trial.class.getName(), folder.toString()));
-      if (new ProcessBuilder(command).inheritIO().start().waitFor() != 0) {
-        throw new IllegalStateException(order.engine().label + " has failed.");
+    try (ThrowawayPostgres server =
+        shape == Workload.Shape.POSTGRES
+            ? ThrowawayPostgres.start(
+                "max_wal_size = 16GB", "autovacuum = off", "shared_buffers = 1GB")
+            : null) {
+      Backlog backlog = server == null ? null : Backlog.build(server, engine, workload, folder);
+      Files.write(
+          folder.resolve(Trial.ORDER),
+          StoredJson.encode(
+              new Trial.Order(engine, workload, backlog, patience, checkOnly, expected)));
+      ProcessBuilder trial = new ProcessBuilder(command(engine, folder)).inheritIO();
+      if (server != null) {
+        trial.environment().put(Backlog.PASSWORD, server.password());
+      }
+      if (trial.start().waitFor() != 0) {
+        throw new IllegalStateException(engine.label + " has failed.");
       }
       return StoredJson.decode(
           Files.readAllBytes(folder.resolve(Trial.RESULT)), Figures.class, "result");
     } finally {
       FileUtils.deleteDirectory(folder.toFile());
+    }
+  }
+
+  private List<String> command(Engine engine, Path folder) throws IOException {
+    List<String> command = new ArrayList<>();
+    command.add(ProcessHandle.current().info().command().orElseThrow());
+    command.addAll(List.of("-Xmx" + heap, "-Djava.io.tmpdir=" + folder));
+    // As Flink's own scripts do.
+    Stream.of("lang", "nio", "util")
+        .forEach(opened -> command.add("--add-opens=java.base/java." + opened + "=ALL-UNNAMED"));
+    command.addAll(jvm);
+    boolean readsThroughFlinkCdc = shape == Workload.Shape.POSTGRES && engine != Engine.LOCKSTEP;
+    String classPath = classPath(engine) + (readsThroughFlinkCdc ? flinkCdc() : "");
+    command.addAll(List.of("-cp", classPath, Trial.class.getName(), folder.toString()));
+    return command;
+  }
+
+  /** Flink CDC's jars replace some of Debezium's classes, so they come first. */
+  private static String flinkCdc() throws IOException {
+    try (Stream<Path> jars = Files.list(JARS.resolve("flink-cdc"))) {
+      return jars.sorted(Comparator.comparing(jar -> jar.toString().contains("/debezium-")))
+          .map(jar -> File.pathSeparator + jar)
+          .collect(joining());
     }
   }
 

@@ -58,10 +58,14 @@ enum Engine {
     };
   }
 
-  String insertHint() {
-    return this == ICEBERG_COMPACTING
-        ? "/*+ OPTIONS('compaction-enabled' = 'true',"
-            + " 'flink-maintenance.rewrite.schedule.commit-count' = '5') */"
+  String insertHint(Workload workload) {
+    if (this == ICEBERG_COMPACTING) {
+      return "/*+ OPTIONS('compaction-enabled' = 'true',"
+          + " 'flink-maintenance.rewrite.schedule.commit-count' = '5') */";
+    }
+    // Otherwise each table's writers would take a buffer of 256 MB from the heap.
+    return jars.equals("paimon") && workload.tables() > 1
+        ? "/*+ OPTIONS('sink.use-managed-memory-allocator' = 'true') */"
         : "";
   }
 }

@@ -7,10 +7,12 @@ import java.util.function.ToDoubleFunction;
 /**
  * What one trial measured.
  *
+ * @param finished false if ingest was given up, so that the rate is an upper bound
  * @param readSeconds straight after ingest; NaN if there is nothing to read, infinite if it gave up
  * @param settledReadSeconds once Lockstep's maintenance has caught up; else NaN
  */
 record Figures(
+    boolean finished,
     double rowsPerSecond,
     double cpuSeconds,
     double megabytesWritten,
@@ -25,6 +27,7 @@ record Figures(
 
   static Figures median(List<Figures> trials) {
     return new Figures(
+        trials.stream().allMatch(Figures::finished),
         median(trials, Figures::rowsPerSecond),
         median(trials, Figures::cpuSeconds),
         median(trials, Figures::megabytesWritten),
@@ -36,8 +39,9 @@ record Figures(
   String tableRow(String label) {
     return String.format(
         Locale.ROOT,
-        "| %s | %,.0f | %.0f | %,.0f | %,.0f | %s | %s |",
+        "| %s | %s%,.0f | %.0f | %,.0f | %,.0f | %s | %s |",
         label,
+        finished ? "" : "under ",
         rowsPerSecond / 1000,
         cpuSeconds,
         megabytesWritten,

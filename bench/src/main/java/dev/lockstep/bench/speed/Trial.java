@@ -18,26 +18,38 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.table.api.StatementSet;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.api.TableResult;
 import org.apache.flink.types.Row;
 import org.apache.flink.util.ExceptionUtils;
+import org.jspecify.annotations.Nullable;
 
 /** One engine on one workload, in a JVM of its own: ingests, reads, and checks what it read. */
 public final class Trial {
   static final int LONGEST_READ_SECONDS = 60;
+  static final String ORDER = "order.json";
   static final String RESULT = "result.json";
   private static final int MOST_RUNS = 12;
 
   /** What to run, and what its read must give. */
-  record Order(Engine engine, Workload workload, List<Long> expected) {}
+  record Order(
+      Engine engine,
+      Workload workload,
+      @Nullable Backlog backlog,
+      int patienceSeconds,
+      boolean checkOnly,
+      List<Long> expected) {}
 
   private final Order order;
   private final Engine engine;
@@ -48,8 +60,7 @@ public final class Trial {
   private Trial(Path folder) throws IOException {
     this.folder = folder;
     this.lake = folder.resolve("lake");
-    order =
-        StoredJson.decode(Files.readAllBytes(folder.resolve("order.json")), Order.class, "order");
+    order = StoredJson.decode(Files.readAllBytes(folder.resolve(ORDER)), Order.class, "order");
     engine = order.engine;
     workload = order.workload;
   }
@@ -70,26 +81,71 @@ public final class Trial {
   }
 
   private Figures run() throws Exception {
-    TableResult submitted = plan().execute();
+    Usage used;
+    boolean finished = true;
     Usage before = Usage.now();
-    submitted.await();
-    if (engine == Engine.LOCKSTEP && mostRuns() > MOST_RUNS) {
-      maintain();
+    if (order.backlog == null) {
+      TableResult job = plan().execute();
+      before = Usage.now();
+      finished = await(job);
+      if (engine == Engine.LOCKSTEP && mostRuns() > MOST_RUNS) {
+        maintain();
+      }
+      used = Usage.now().since(before);
+    } else {
+      used = drain(order.backlog).since(before);
     }
-    Usage after = Usage.now();
-    double read = engine.catalog.isEmpty() ? Double.NaN : warmRead();
+    double read = Double.NaN;
     double settled = Double.NaN;
-    if (engine == Engine.LOCKSTEP) {
-      maintain();
-      settled = warmRead();
+    if (finished && !engine.catalog.isEmpty()) {
+      if (order.checkOnly) {
+        if (Double.isInfinite(read(order.patienceSeconds))) {
+          throw new TimeoutException("The rows could not be checked in time.");
+        }
+      } else {
+        read = warmRead();
+        if (engine == Engine.LOCKSTEP) {
+          maintain();
+          settled = warmRead();
+        }
+      }
     }
     return new Figures(
-        (double) workload.changes() * workload.tables() / (after.seconds() - before.seconds()),
-        after.cpuSeconds() - before.cpuSeconds(),
-        after.megabytesWritten() - before.megabytesWritten(),
-        after.peakMegabytes(),
+        finished,
+        (double) workload.changes() * workload.tables() / used.seconds(),
+        used.cpuSeconds(),
+        used.megabytesWritten(),
+        used.peakMegabytes(),
         read,
         settled);
+  }
+
+  private boolean await(TableResult job) throws InterruptedException, ExecutionException {
+    try {
+      job.await(order.patienceSeconds, TimeUnit.SECONDS);
+      return true;
+    } catch (TimeoutException e) {
+      return false;
+    }
+  }
+
+  /** Returns the usage at the time that the backlog was through. */
+  private Usage drain(Backlog backlog) throws Exception {
+    FutureTask<Usage> caughtUp =
+        new FutureTask<>(
+            () -> {
+              backlog.awaitConfirmed();
+              return Usage.now();
+            });
+    if (engine == Engine.LOCKSTEP) {
+      backlog.ingest(folder, caughtUp);
+      return caughtUp.get();
+    }
+    JobClient job = plan().execute().getJobClient().orElseThrow();
+    CompletableFuture.anyOf(CompletableFuture.runAsync(caughtUp), job.getJobExecutionResult())
+        .get(order.patienceSeconds, TimeUnit.SECONDS);
+    job.stopWithSavepoint(false, folder.toUri().toString(), SavepointFormatType.NATIVE).get();
+    return caughtUp.get();
   }
 
   private StatementSet plan() {
@@ -98,28 +154,31 @@ public final class Trial {
     String columns = workload.columns() + (append ? "" : ", PRIMARY KEY (id) NOT ENFORCED");
     StatementSet inserts = session.createStatementSet();
     for (int table = 0; table < workload.tables(); table++) {
+      String source =
+          order.backlog != null
+              ? order.backlog.connector()
+              : "'connector' = 'changes', 'shape' = '%s', 'changes' = '%d', 'append' = '%b'"
+                  .formatted(workload.shape(), workload.changes(), append);
       session.executeSql(
-          """
-          CREATE TEMPORARY TABLE source%d (%s)
-          WITH ('connector' = 'changes', 'shape' = '%s', 'changes' = '%d', 'append' = '%b')\
-          """
-              .formatted(table, columns, workload.shape(), workload.changes(), append));
+          "CREATE TEMPORARY TABLE source%d (%s) WITH (%s)".formatted(table, columns, source));
       session.executeSql(
           "CREATE TABLE t%d (%s) WITH (%s)"
               .formatted(table, columns, engine.table.replace("%s", lake + "/t" + table)));
       inserts.addInsertSql(
-          "INSERT INTO t%d %s SELECT * FROM source%d".formatted(table, engine.insertHint(), table));
+          "INSERT INTO t%d %s SELECT * FROM source%d"
+              .formatted(table, engine.insertHint(workload), table));
     }
     return inserts;
   }
 
   /** The second of two reads. */
   private double warmRead() throws Exception {
-    double first = read();
-    return Double.isFinite(first) ? read() : first;
+    double first = read(LONGEST_READ_SECONDS);
+    return Double.isFinite(first) ? read(LONGEST_READ_SECONDS) : first;
   }
 
-  private double read() throws Exception {
+  /** Infinite if it takes too long. */
+  private double read(int longestSeconds) throws Exception {
     String tables =
         IntStream.range(0, workload.tables())
             .mapToObj(table -> "SELECT * FROM t" + table)
@@ -132,7 +191,7 @@ public final class Trial {
     try {
       row =
           CompletableFuture.supplyAsync(() -> result.collect().next())
-              .get(LONGEST_READ_SECONDS, TimeUnit.SECONDS);
+              .get(longestSeconds, TimeUnit.SECONDS);
     } catch (TimeoutException e) {
       return Double.POSITIVE_INFINITY;
     }
@@ -173,6 +232,9 @@ public final class Trial {
     flink.put("taskmanager.numberOfTaskSlots", Integer.toString(Workload.SUBTASKS));
     flink.put("taskmanager.memory.network.min", workload.tables() > 1 ? "512m" : "64m");
     flink.put("taskmanager.memory.network.max", workload.tables() > 1 ? "512m" : "64m");
+    if (workload.tables() > 1) {
+      flink.put("taskmanager.memory.managed.size", "2g");
+    }
     Stream.of("rest.bind-address", "jobmanager.bind-host", "taskmanager.bind-host")
         .forEach(address -> flink.put(address, "127.0.0.1"));
     if (mode.equals("streaming")) {

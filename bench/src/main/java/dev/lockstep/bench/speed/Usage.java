@@ -19,6 +19,14 @@ record Usage(double seconds, double cpuSeconds, double megabytesWritten, double 
         counter("status", "VmHWM") * 1024 / 1e6);
   }
 
+  Usage since(Usage before) {
+    return new Usage(
+        seconds - before.seconds,
+        cpuSeconds - before.cpuSeconds,
+        megabytesWritten - before.megabytesWritten,
+        peakMegabytes);
+  }
+
   private static long counter(String file, String name) throws IOException {
     return Files.readAllLines(Path.of("/proc/self", file)).stream()
         .filter(line -> line.startsWith(name + ":"))

@@ -29,7 +29,8 @@ record Workload(Shape shape, int tables, long changes) implements Serializable {
     SKEWED(1, 24_000_000),
     UUID(1, 12_000_000),
     WIDE(1, 2_000_000),
-    TABLES(200, 40_000);
+    TABLES(200, 20_000),
+    POSTGRES(1, 4_000_000);
 
     private final int tables;
     private final long changes;
@@ -88,7 +89,7 @@ record Workload(Shape shape, int tables, long changes) implements Serializable {
     return Arrays.stream(totals).boxed().toList();
   }
 
-  RowData change(long n) {
+  GenericRowData change(long n) {
     SplittableRandom random = new SplittableRandom(~n);
     RowKind kind =
         isInsert(n)

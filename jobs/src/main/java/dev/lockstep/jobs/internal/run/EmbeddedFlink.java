@@ -187,7 +187,8 @@ final class EmbeddedFlink implements AutoCloseable {
                                 "Flink's task manager has met a fatal error, which is in Flink's"
                                     + " log. Nothing is lost: run this again to resume.")));
                   } else if (!ended.isDone()) {
-                    EVERY_SECOND.execute(this::watchTaskManager);
+                    var unusedNext =
+                        CompletableFuture.runAsync(this::watchTaskManager, EVERY_SECOND);
                   }
                 });
   }
