@@ -143,7 +143,12 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
-            <argLine>-Xmx2g</argLine>
+            <!-- Most tests end before the optimizing compiler has paid for itself. -->
+            <argLine>-Xmx2g -XX:+UseParallelGC -XX:TieredStopAtLevel=1</argLine>
+            <forkCount>2</forkCount>
+            <environmentVariables>
+              <LOCKSTEP_JAVA_OPTS>-XX:TieredStopAtLevel=1</LOCKSTEP_JAVA_OPTS>
+            </environmentVariables>
             <systemPropertyVariables>
               <junit.jupiter.execution.timeout.default>5m</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>

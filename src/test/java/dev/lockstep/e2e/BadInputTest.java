@@ -2,11 +2,11 @@ package dev.lockstep.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.jobs.internal.database.Sql;
 import dev.lockstep.jobs.internal.demo.Bank;
 import dev.lockstep.jobs.internal.demo.PipelineProcess;
 import dev.lockstep.jobs.internal.demo.ThrowawayPostgres;
 import dev.lockstep.jobs.internal.postgres.Database;
-import dev.lockstep.jobs.internal.postgres.Sql;
 import dev.lockstep.jobs.testing.Outcome;
 import dev.lockstep.jobs.testing.PipelineText;
 import java.io.IOException;

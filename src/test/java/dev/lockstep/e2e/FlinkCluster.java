@@ -2,6 +2,7 @@ package dev.lockstep.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.jobs.testing.Installed;
 import dev.lockstep.lock.internal.EmbeddedZooKeeper;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -9,11 +9,12 @@ import dev.lockstep.committer.internal.read.History;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.timeline.Action;
 import dev.lockstep.committer.testing.Lakes;
+import dev.lockstep.jobs.internal.database.Sql;
 import dev.lockstep.jobs.internal.demo.PipelineProcess;
 import dev.lockstep.jobs.internal.demo.PostgresPrograms;
 import dev.lockstep.jobs.internal.demo.ThrowawayPostgres;
 import dev.lockstep.jobs.internal.postgres.Database;
-import dev.lockstep.jobs.internal.postgres.Sql;
+import dev.lockstep.jobs.testing.Installed;
 import dev.lockstep.jobs.testing.PipelineText;
 import dev.lockstep.table.Filter;
 import dev.lockstep.table.internal.storage.LocalStorage;
@@ -72,9 +73,7 @@ class PgbenchKillTest {
       server = started;
       database = server.createDatabase("bench");
       assertThat(pgbench("--initialize").waitFor()).isZero();
-      database.run(
-          connection ->
-              Sql.execute(connection, "ALTER TABLE pgbench_history ADD id serial PRIMARY KEY"));
+
       Files.writeString(
           folder.resolve("pipeline.yaml"),
           PipelineText.of(database, lake, "scan.incremental.snapshot.chunk.size: 200"));
@@ -133,7 +132,7 @@ class PgbenchKillTest {
                     .equals("0"));
     database.run(
         connection ->
-            Sql.execute(connection, "INSERT INTO pgbench_history (id, delta) VALUES (-1, 0)"));
+            Sql.execute(connection, "INSERT INTO pgbench_history (tid, delta) VALUES (-1, 0)"));
     try (PipelineProcess pipeline = start();
         Warehouse warehouse = Warehouse.open(lake.toString())) {
       pipeline.await(
@@ -144,7 +143,7 @@ class PgbenchKillTest {
                           .latest()
                           .table("public.pgbench_history")
                           .scan()
-                          .where(Filter.equalTo("id", -1))
+                          .where(Filter.equalTo("tid", -1))
                           .open())
                   .isEmpty());
       assertThat(pipeline.stop()).as(pipeline.output()).isZero();

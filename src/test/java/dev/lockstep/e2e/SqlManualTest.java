@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.lockstep.committer.testing.Lakes;
+import dev.lockstep.jobs.internal.database.Sql;
 import dev.lockstep.jobs.internal.demo.Bank;
 import dev.lockstep.jobs.internal.demo.ThrowawayPostgres;
-import dev.lockstep.jobs.internal.postgres.Sql;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;

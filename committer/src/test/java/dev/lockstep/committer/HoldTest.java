@@ -21,6 +21,7 @@ import dev.lockstep.committer.testing.TestWriter;
 import dev.lockstep.table.TableDefinition;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class HoldTest extends LakeTest {
@@ -84,6 +85,39 @@ class HoldTest extends LakeTest {
 
     writer.release(ORDERS).release(ORDERS).commit();
     assertThat(rows(ORDERS)).containsExactly(values(3L, "kept"));
+  }
+
+  @Test
+  void aRenameAndADropUnderAHoldShowOnlyAtTheRelease() throws IOException {
+    TableDefinition wide = Lakes.keyValueBuilder("db.orders").column("note", type("INT")).build();
+    TableDefinition renamed =
+        TableDefinition.builder("db.orders")
+            .column("id", type("BIGINT"))
+            .column("text", type("STRING"))
+            .primaryKey("id")
+            .build();
+    TestWriter writer = writer("w");
+    writer.write(wide, insert(1L, "a", 7)).commit();
+
+    writer.hold(wide, false).alter(wide, renamed, Map.of("value", "text")).commit();
+    assertThat(rows(ORDERS)).containsExactly(values(1L, "a", 7));
+
+    writer.release(renamed).commit();
+    assertThat(rows(ORDERS)).containsExactly(values(1L, "a"));
+    try (Warehouse warehouse = Warehouse.open(lake.toString())) {
+      assertThat(warehouse.latest().table("db.orders").definition().rowType())
+          .isEqualTo(renamed.rowType());
+    }
+  }
+
+  @Test
+  void aLoadThatStartsOverForgetsWhatItHadGathered() throws IOException {
+    TestWriter writer = writer("w");
+    writer.hold(ORDERS, true).write(ORDERS, insert(1L, "cut short")).commit();
+
+    writer.hold(ORDERS, true).write(ORDERS, insert(2L, "kept")).release(ORDERS).commit();
+
+    assertThat(rows(ORDERS)).containsExactly(values(2L, "kept"));
   }
 
   @Test

@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.lockstep.jobs.internal.database.Recipe;
+import dev.lockstep.jobs.internal.mysql.MySql;
+import dev.lockstep.jobs.internal.mysql.MySqlServer;
 import dev.lockstep.jobs.internal.pipeline.Pipeline;
 import dev.lockstep.jobs.internal.pipeline.PipelineFile;
 import dev.lockstep.jobs.internal.pipeline.TableSelection;
@@ -15,7 +18,9 @@ import dev.lockstep.table.TableName;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Locale;
 import java.util.Map;
+import java.util.stream.LongStream;
 import org.apache.flink.util.ExceptionUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -34,12 +39,12 @@ class PipelineFileTest {
     String secret = "a: b\n#${HOME} $1 \\";
     Pipeline pipeline =
         PipelineFile.read(write(SOUND.getBytes(UTF_8)), Map.of("PGPASSWORD", secret), Map.of());
-    assertThat(pipeline.source().database().driver()).containsEntry("password", secret);
+    assertThat(serverOf(pipeline).driver()).containsEntry("password", secret);
     assertThat(pipeline.toString()).doesNotContain("HOME");
 
-    assertThat(read(SOUND.replace("${PGPASSWORD}", "007")).source().database().driver())
+    assertThat(serverOf(read(SOUND.replace("${PGPASSWORD}", "007"))).driver())
         .containsEntry("password", "007");
-    assertThat(read(SOUND.replace("${PGPASSWORD}", "$${KEPT}")).source().database().driver())
+    assertThat(serverOf(read(SOUND.replace("${PGPASSWORD}", "$${KEPT}"))).driver())
         .containsEntry("password", "${KEPT}");
   }
 
@@ -54,7 +59,7 @@ class PipelineFileTest {
                     .replace("type: postgres", "type: Postgres"))
             .getBytes(encoding);
     Pipeline pipeline = PipelineFile.read(write(saved), Map.of("PGPASSWORD", ""), Map.of());
-    assertThat(pipeline.source().database()).hasToString("127.0.0.1:5433/bank");
+    assertThat(serverOf(pipeline)).hasToString("127.0.0.1:5433/bank");
     assertThat(pipeline.writerName()).isEqualTo("test");
   }
 
@@ -69,6 +74,7 @@ class PipelineFileTest {
     assertThat(
             PipelineFile.read(file, Map.of("PGPASSWORD", ""), Map.of())
                 .source()
+                .selection()
                 .tableOptions()
                 .asMap())
         .containsEntry("buckets", "2");
@@ -76,7 +82,7 @@ class PipelineFileTest {
         PipelineFile.read(
             file, Map.of("PGPASSWORD", ""), Map.of("warehouse", "other", "buckets", "8"));
     assertThat(pipeline.warehouse()).isEqualTo("other");
-    assertThat(pipeline.source().tableOptions().asMap()).containsEntry("buckets", "8");
+    assertThat(pipeline.source().selection().tableOptions().asMap()).containsEntry("buckets", "8");
   }
 
   @ParameterizedTest
@@ -105,11 +111,16 @@ class PipelineFileTest {
         "port: 5432 | port: many | line 4: Option 'port' must be a whole number",
         "port: 5432 | type: postgres | line 4: 'type' is given twice",
         "port: 5432 | jdbc.properties.sslmod: require | Did you mean 'sslmode'?",
-        "port: 5432 | scan.startup.mode: latest-offset | must be 'initial'",
+        "port: 5432 | scan.startup.mode: timestamp | must be 'initial' or 'snapshot' or"
+            + " 'latest-offset', not",
+        "port: 5432 | scan.startup.mode: specific-offset | must be 'initial'",
+        "port: 5432 | server-id: 5400 | Unknown option 'server-id'",
+        "type: postgres | type: mysql | Unknown option 'slot.name'",
+        "parallelism: 2 | schema.change.behavior: follow | must be evolve or try_evolve or lenient",
         "slot.name: bank | name: x | line 1: Option 'slot.name' is required",
-        "type: postgres | type: oracle | must be 'postgres'",
+        "type: postgres | type: oracle | must be postgres or mysql",
         "type: lockstep | table.properties.buckets: 3 | a power of two",
-        "pipeline: | transform: | line 12: The section 'transform' is not supported",
+        "pipeline: | model: | line 12: The section 'model' is not supported",
         "bank.public.\\.* | bank.public.* | line 7: 'bank.public.*' is not a table pattern",
         "bank.public.\\.* | public.t | A pipeline reads one database",
         "bank.public.\\.* | a.b.c,d.e.f | A pipeline reads one database",
@@ -140,6 +151,82 @@ class PipelineFileTest {
         .hasMessageContaining("not UTF-8");
     assertThatThrownBy(() -> PipelineFile.read(folder.resolve("none.yaml"), Map.of(), Map.of()))
         .hasMessageContaining("does not exist");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "filter: id > 1 | line 17: A filter is not supported",
+        "projection: id, upper(name) | no expressions or aliases: not 'upper(name)'",
+        "projection: id AS key | not 'id AS key'",
+        "projection: \\*, id | not '\\*, id'",
+        "primary-keys: id, id | names a column twice",
+        "table-options: bucket=4 | Did you mean 'buckets'?",
+        "table-options: buckets=2,buckets=4 | sets an option twice",
+        "converter-after-transform: SOFT_DELETE | Unknown option 'converter-after-transform'"
+      })
+  void aTransformThatIsNotSupportedIsRefused(String line, String message) {
+    assertThatThrownBy(
+            () -> read(SOUND + "transform:\n  -\n    " + line + "\n    source-table: public.t"))
+        .hasMessageContaining(message);
+  }
+
+  @Test
+  void theFirstTransformThatMatchesDecides() throws IOException {
+    TableSelection selection =
+        read(SOUND
+                + """
+                transform:
+                  - source-table: public.t
+                    projection: " id ,`a,``b`, größe"
+                    primary-keys: [id]
+                    table-options: "buckets = 8; ordering.field=größe"
+                    table-options.delimiter: ;
+                  - {source-table: 'public.\\.*', projection: \\*, partition-keys: day}
+                """)
+            .source()
+            .selection();
+    Recipe first = selection.recipeFor(TableName.parse("public.t"));
+    assertThat(first.chosen()).containsExactly("id", "a,`b", "größe");
+    assertThat(first.options()).isEqualTo(Map.of("buckets", "8", "ordering.field", "größe"));
+    assertThat(first.partition()).isEmpty();
+    assertThat(first.bucketsFor(1L << 40)).isEqualTo(8);
+    assertThat(selection.recipeFor(TableName.parse("public.u")).partition()).containsExactly("day");
+    assertThat(
+            LongStream.of(0, 255, 256, 1023, 1024, 1 << 30)
+                .map(
+                    megabytes ->
+                        selection.recipeFor(TableName.parse("x.y")).bucketsFor(megabytes << 20)))
+        .containsExactly(1L, 1L, 2L, 4L, 8L, 1024L);
+  }
+
+  @Test
+  void aFileForMySqlTakesFlinkCdcsSpellings() throws IOException {
+    String sound =
+        PipelineText.of(
+            new MySqlServer("", 3306, "", Map.of()),
+            "shop",
+            Path.of("lake"),
+            "server-id: 5400-5404",
+            "server-time-zone: UTC",
+            "connect.timeout: 30 s",
+            "#");
+    String uuid = "3E11FA47-71CA-11E1-9E33-C80AA9429562";
+    String from = "scan.startup.mode: Specific-Offset\n  scan.startup.specific-offset.gtid-set: ";
+    assertThat(read(sound.replace("#", from + uuid + ":1-5")).source().startup().position())
+        .isEqualTo(uuid.toLowerCase(Locale.ROOT) + ":1-5");
+    assertThat(((MySql) read(sound).source().database()).serverId()).isEqualTo(5400);
+    assertThatThrownBy(() -> read(sound.replace("#", from + uuid)))
+        .hasMessageContaining("not a set of GTIDs");
+    assertThatThrownBy(() -> read(sound.replace("#", "scan.startup.mode: specific-offset")))
+        .hasMessageContaining("go together");
+    assertThatThrownBy(() -> read(sound.replace("shop.", "shop.public.")))
+        .hasMessageContaining("has two parts");
+  }
+
+  private static Database serverOf(Pipeline pipeline) {
+    return (Database) pipeline.source().database().server();
   }
 
   private Pipeline read(String text) throws IOException {

@@ -2,11 +2,9 @@ package dev.lockstep.jobs;
 
 import static dev.lockstep.table.testing.PlainRows.values;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
-import dev.lockstep.table.LockstepException;
 import java.io.IOException;
-import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -18,15 +16,14 @@ class SourceCheckTest extends PostgresTest {
       delimiter = '|',
       quoteCharacter = '`',
       value = {
-        "CREATE TABLE t (id int) | has no primary key",
         "CREATE UNLOGGED TABLE t (id int PRIMARY KEY) | SET LOGGED",
         "CREATE TABLE t (id int PRIMARY KEY DEFERRABLE) | deferrable",
-        "CREATE TABLE t (id int PRIMARY KEY) PARTITION BY HASH (id) | is partitioned",
+        "CREATE TABLE t (id int PRIMARY KEY) PARTITION BY RANGE (id); CREATE UNLOGGED TABLE p"
+            + " PARTITION OF t DEFAULT | SET LOGGED",
         "CREATE TABLE t (id int PRIMARY KEY); ALTER TABLE t REPLICA IDENTITY NOTHING | REPLICA"
             + " IDENTITY DEFAULT",
-        "CREATE TABLE t (id int PRIMARY KEY, g int GENERATED ALWAYS AS (id) STORED) | generated"
-            + " column 'g'",
-        "CREATE TABLE t (id int PRIMARY KEY, place point) | column 'place' of type point"
+        "CREATE TABLE t (id int PRIMARY KEY, g int GENERATED ALWAYS AS (id) STORED) | 'g', which is"
+            + " generated"
       })
   void aTableThatCannotBeCopiedExactlyIsNamed(String table, String reason) throws IOException {
     sql(table);
@@ -70,6 +67,30 @@ class SourceCheckTest extends PostgresTest {
   }
 
   @Test
+  void oneReportHasEveryProblem() throws IOException {
+    sql(
+        "CREATE UNLOGGED TABLE a (id int PRIMARY KEY, g int GENERATED ALWAYS AS (id) STORED)",
+        "CREATE TABLE b (id int PRIMARY KEY, v int)",
+        "CREATE ROLE weak LOGIN PASSWORD '%s'; GRANT SELECT ON a TO weak"
+            .formatted(server.password()));
+    assertThat(
+            refusal(
+                pipeline().replace("username: postgres", "username: weak")
+                    + "transform: [{source-table: public.b, projection: 'id, vv', primary-keys:"
+                    + " v}]"))
+        .contains(
+            "things need mending",
+            "ALTER ROLE \"weak\" REPLICATION",
+            "CREATE PUBLICATION",
+            "SET LOGGED",
+            "'g', which is generated",
+            "SELECT on \"public\".\"b\"",
+            "no column 'vv'. Did you mean 'v'?",
+            "no unique index",
+            "REPLICA IDENTITY FULL");
+  }
+
+  @Test
   void tlsSettingsReachTheDriver() throws IOException {
     assertThat(refusal(pipeline("jdbc.properties.sslmode: require")))
         .contains("does not support SSL");
@@ -100,13 +121,16 @@ class SourceCheckTest extends PostgresTest {
     }
   }
 
-  private String refusal(String pipeline) throws IOException {
-    Throwable thrown = catchThrowable(() -> prepare(pipeline, false).run(CompletableFuture::new));
-    assertThat(thrown).isInstanceOf(LockstepException.class);
-    assertThat(lake).doesNotExist();
+  @Override
+  String refusal(String pipeline) {
+    String refusal = super.refusal(pipeline);
     assertThat(
-            value("SELECT count(*) FROM pg_replication_slots WHERE database = current_database()"))
+            assertDoesNotThrow(
+                () ->
+                    value(
+                        "SELECT count(*) FROM pg_replication_slots WHERE database ="
+                            + " current_database()")))
         .isEqualTo("0");
-    return thrown.getMessage();
+    return refusal;
   }
 }

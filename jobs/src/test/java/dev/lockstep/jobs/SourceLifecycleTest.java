@@ -12,7 +12,7 @@ import dev.lockstep.committer.internal.read.History;
 import dev.lockstep.committer.internal.timeline.Action;
 import dev.lockstep.committer.testing.Lakes;
 import dev.lockstep.committer.testing.TestWriter;
-import dev.lockstep.jobs.internal.postgres.Sql;
+import dev.lockstep.jobs.internal.database.Sql;
 import dev.lockstep.table.TableDefinition;
 import dev.lockstep.table.internal.storage.LocalStorage;
 import dev.lockstep.table.testing.Seeds;
@@ -83,39 +83,6 @@ class SourceLifecycleTest extends PostgresTest {
     }
     assertThat(everyState())
         .containsExactly(List.of(), List.of(values(1, 0)), List.of(values(2, 0)));
-  }
-
-  @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      value = {
-        "ALTER TABLE t ADD w int; INSERT INTO t VALUES (2, 0, 0) | public.t",
-        "ALTER TABLE t DROP v, ADD v int DEFAULT 7; INSERT INTO t VALUES (2, 0) | public.t has"
-            + " another schema",
-        "ALTER TABLE t ALTER v TYPE int USING v + 1; INSERT INTO t VALUES (2, 0) | values"
-            + " rewritten",
-        "ALTER TYPE mood RENAME VALUE 'glad' TO 'sad'; INSERT INTO t VALUES (2, 0) | enums renamed",
-        "DROP TABLE moods; CREATE TABLE moods (m mood PRIMARY KEY); INSERT INTO t VALUES (2, 0) |"
-            + " was dropped",
-        "ALTER PUBLICATION %1$s DROP TABLE t; UPDATE t SET v = 1; ALTER PUBLICATION %1$s ADD TABLE"
-            + " t | publication was altered",
-        "CREATE TABLE late (id int PRIMARY KEY) | public.late is new"
-      })
-  void aChangeThatItCannotFollowStopsItByNameAndAReloadGoesOn(String change, String named)
-      throws Exception {
-    sql("CREATE TYPE mood AS ENUM ('glad'); CREATE TABLE moods (m mood PRIMARY KEY)");
-    try (Running run = start()) {
-      run.awaitRows("public.t", values(1, 0));
-      sql(change.formatted(database.name()));
-      assertThat(run.failure()).contains(named, "--reload");
-    }
-    assertThat(rows("public.t")).containsExactly(values(1, 0));
-
-    sql("UPDATE t SET v = 5");
-    try (Running run = new Running(prepare(pipeline(), true))) {
-      run.until(
-          () -> assertThat(rows("public.t")).isNotEmpty().allMatch(row -> row.get(1).equals(5)));
-    }
   }
 
   @ParameterizedTest

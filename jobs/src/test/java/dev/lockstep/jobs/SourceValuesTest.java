@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lockstep.committer.testing.Lakes;
 import dev.lockstep.jobs.testing.Outcome;
 import java.util.Arrays;
-import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -56,7 +55,26 @@ class SourceValuesTest extends PostgresTest {
     {"int4[]", "'{1,NULL,3}'", "[1,null,3]"},
     {"text[]", "ARRAY['NULL', NULL, '', E'a\"\\\\,}']", "[\"NULL\",null,\"\",\"a\\\"\\\\,}\"]"},
     {"timestamptz[]", "'{\"2024-01-01 00:00+00\"}'", "[\"2024-01-01T00:00:00Z\"]"},
-    {"bytea[]", "'{}'", "[]"}
+    {"bytea[]", "'{}'", "[]"},
+    {"numeric", "'NaN'", "\"NaN\""},
+    {"float4", "'Infinity'", "\"Infinity\""},
+    {"float8", "'-0'", "-0.0"},
+    {"float8", "4.9e-324", "4.9E-324"},
+    {"date", "'infinity'", "\"+5881580-07-11\""},
+    {"date", "'5874897-12-31'", "\"+5874897-12-31\""},
+    {"timestamp", "'infinity'", "\"+294247-01-10T04:00:54.775807\""},
+    {"timestamptz", "'-infinity'", "\"-290308-12-21T19:59:05.224193Z\""},
+    {"timestamp", "'4713-01-01 00:00 BC'", "\"-4712-01-01T00:00:00\""},
+    {"time", "'24:00'", "\"24:00:00\""},
+    {"timetz", "'01:02:03+05:45'", "\"01:02:03+05:45\""},
+    {"varbit", "'0010'", "\"0010\""},
+    {"json", "'{\"b\":1, \"b\":2}'", "\"{\\\"b\\\":1, \\\"b\\\":2}\""},
+    {"text", "chr(128512) || 'e' || chr(769)", "\"\uD83D\uDE00e\u0301\""},
+    {"point", "'(1,2.5)'", "\"(1,2.5)\""},
+    {"box[]", "ARRAY[box '(1,1),(0,0)', '(2,2),(0,0)']", "\"{(1,1),(0,0);(2,2),(0,0)}\""},
+    {"tstzrange", "'[2024-01-01 02:00+02,)'", "\"[\\\"2024-01-01 00:00:00+00\\\",)\""},
+    {"pair", "ROW(1, 'glad')::pair", "\"(1,glad)\""},
+    {"money", "1.5", "\"$1.50\""}
   };
 
   @Test
@@ -64,6 +82,7 @@ class SourceValuesTest extends PostgresTest {
     String expressions = Arrays.stream(CASES).map(sample -> sample[1]).collect(joining(", "));
     sql(
         "CREATE TYPE mood AS ENUM ('glad'); CREATE DOMAIN cents AS numeric(9, 2)",
+        "CREATE TYPE pair AS (n int, m mood)",
         "CREATE TABLE t (id int PRIMARY KEY, %s)"
             .formatted(
                 IntStream.range(0, CASES.length)
@@ -151,35 +170,45 @@ class SourceValuesTest extends PostgresTest {
   }
 
   @Test
-  void aLargeValueThatAnUpdateLeavesOutComesFromTheOldRowOrStopsTheJob() throws Exception {
-    for (String table : List.of("whole", "keyed")) {
+  void aKeyMayBeOfAnyType() throws Exception {
+    sql(
+        "CREATE TABLE t (a int[], n numeric, f float8, at timestamptz, u uuid, v int, PRIMARY KEY"
+            + " (a, n, f, at, u))",
+        "INSERT INTO t SELECT ARRAY[i / 2], i % 2, 'NaN', 'infinity', md5('')::uuid, i FROM"
+            + " generate_series(1, 6) i");
+    try (Running run = start("scan.incremental.snapshot.chunk.size: 2")) {
+      run.until(() -> assertThat(rows("public.t")).hasSize(6));
       sql(
-          "CREATE TABLE %1$s (id int PRIMARY KEY, n int, body text); ALTER TABLE %1$s ALTER body SET STORAGE EXTERNAL; INSERT INTO %1$s VALUES (1, 0, repeat('x', 9000))"
-              .formatted(table));
+          "UPDATE t SET n = n + 0.00 WHERE v = 1; UPDATE t SET a = '{{9}}' WHERE v = 2; DELETE FROM"
+              + " t WHERE v > 2");
+      run.until(
+          () ->
+              assertThat(rows("public.t"))
+                  .map(row -> row.subList(0, 2))
+                  .containsExactlyInAnyOrder(values("{0}", "1.00"), values("{{9}}", "0")));
     }
-    sql("ALTER TABLE whole REPLICA IDENTITY FULL");
-    try (Running run = start()) {
-      run.awaitRows("public.whole", values(1, 0, "x".repeat(9000)));
-      sql("UPDATE whole SET n = 1");
-      run.awaitRows("public.whole", values(1, 1, "x".repeat(9000)));
-
-      sql("UPDATE keyed SET n = 1");
-      assertThat(run.failure()).contains("public.keyed", "column 'body'", "REPLICA IDENTITY FULL");
-    }
-    assertThat(rows("public.keyed")).containsExactly(values(1, 0, "x".repeat(9000)));
   }
 
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
-      value = {"numeric(5,2) | NaN", "timestamp | -infinity", "int4[] | {{1},{2}}"})
-  void aValueThatItsLakeTypeCannotHoldStopsTheJobByName(String type, String value)
+      value = {
+        "numeric(5,2) | NaN",
+        "time(3) | 24:00:00",
+        "timestamp | 294276-12-31 00:00:00",
+        "int4[] | {{1},{2}}"
+      })
+  void aValueThatItsLakeTypeCannotHoldStopsTheJobUntilItIsKeptAsText(String type, String value)
       throws Exception {
     sql(
         "CREATE TABLE t (id int PRIMARY KEY, odd %s); INSERT INTO t VALUES (1, '%s')"
             .formatted(type, value));
     try (Running run = start()) {
-      assertThat(run.failure()).contains("Column 'odd' of source table public.t");
+      assertThat(run.failure()).contains("Column 'odd' of source table public.t", "text-columns");
+    }
+    try (Running run =
+        startWith(pipeline() + "transform: [{source-table: public.t, text-columns: odd}]")) {
+      run.awaitRows("public.t", values(1, value));
     }
   }
 }

@@ -66,7 +66,10 @@ public final class Change {
     return control(Kind.TRUNCATE, table);
   }
 
-  /** Hides the table's next changes until its release, when they replace its rows and schema. */
+  /**
+   * Hides the table's next changes until its release, when they replace its rows and schema. A hold
+   * that it has already starts over.
+   */
   public static Change holdToReplace(TableDefinition table) {
     return control(Kind.HOLD_TO_REPLACE, table);
   }

@@ -2,12 +2,13 @@ package dev.lockstep.bench.speed;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.lockstep.jobs.internal.database.Sql;
 import dev.lockstep.jobs.internal.demo.PipelineProcess;
 import dev.lockstep.jobs.internal.demo.ThrowawayPostgres;
 import dev.lockstep.jobs.internal.pipeline.PipelineFile;
 import dev.lockstep.jobs.internal.postgres.Database;
-import dev.lockstep.jobs.internal.postgres.Sql;
 import dev.lockstep.jobs.internal.run.PipelineRun;
+import dev.lockstep.jobs.internal.source.Reload;
 import java.io.IOException;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
@@ -73,7 +74,7 @@ record Backlog(int port, long end) {
     new PipelineRun(
             PipelineFile.read(folder.resolve(PIPELINE), System.getenv(), Map.of()),
             Map.of("execution.checkpointing.interval", "5s"),
-            false,
+            Reload.of(false, List.of()),
             new PrintWriter(Writer.nullWriter()))
         .run(() -> CompletableFuture.runAsync(untilCaughtUp));
   }

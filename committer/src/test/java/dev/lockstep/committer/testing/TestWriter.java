@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.groupingBy;
 import dev.lockstep.committer.PreCommitCheck;
 import dev.lockstep.committer.internal.concurrency.TableLocks;
 import dev.lockstep.committer.internal.publish.Backoff;
+import dev.lockstep.committer.internal.publish.Binding;
 import dev.lockstep.committer.internal.publish.Ingest;
 import dev.lockstep.committer.internal.publish.IngestCommitter;
 import dev.lockstep.committer.internal.publish.Publisher;
@@ -21,6 +22,7 @@ import dev.lockstep.table.internal.run.BlockPacker;
 import dev.lockstep.table.internal.run.RowBlock;
 import dev.lockstep.table.internal.run.Run;
 import dev.lockstep.table.internal.run.RunWriter;
+import dev.lockstep.table.internal.schema.Alteration;
 import dev.lockstep.table.internal.schema.TableLayout;
 import dev.lockstep.table.internal.storage.RandomIds;
 import dev.lockstep.table.internal.storage.Storage;
@@ -30,6 +32,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import org.apache.flink.table.data.RowData;
 
@@ -106,6 +109,15 @@ public final class TestWriter {
 
   public TestWriter truncate(TableDefinition definition) throws IOException {
     return write(definition).add(new Operation.Truncate(reserve(definition).id()));
+  }
+
+  /** Goes from one definition to the next, with new names by old. */
+  public TestWriter alter(
+      TableDefinition before, TableDefinition after, Map<String, String> renames)
+      throws IOException {
+    Binding known = Binding.of(reserve(before));
+    Alteration change = known.towards(known.next(new Reservations(publisher), after, renames));
+    return write(before).add(new Operation.Alter(known.layout().id(), change));
   }
 
   public TableLayout reserve(TableDefinition definition) throws IOException {

@@ -18,11 +18,11 @@ import dev.lockstep.table.internal.storage.RandomIds;
 import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.SortedMap;
-import java.util.SortedSet;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
@@ -54,7 +54,7 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Ingest>
   private transient ListState<byte[]> state;
   private transient Lineage lineage;
   private transient SortedMap<Integer, TableChanges> tables;
-  private transient SortedSet<String> attempts;
+  private transient Map<String, Long> attempts;
   private transient List<Read> reads;
   private transient @Nullable OpenInstant requested;
   private transient @Nullable SourcePosition source;
@@ -76,7 +76,7 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Ingest>
                     "lineage", PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO));
     lastCheckpoint = context.getRestoredCheckpointId().orElse(0);
     tables = new TreeMap<>();
-    attempts = new TreeSet<>();
+    attempts = new HashMap<>();
     reads = new ArrayList<>();
     Failures.guard(
         () -> {
@@ -129,17 +129,24 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Ingest>
     } else if (staged instanceof Staged.Reads scans) {
       reads.addAll(scans.reads());
     } else if (staged instanceof Staged.Present present) {
-      attempts.add(present.attempt());
+      attempts.put(present.attempt(), present.handovers());
+    } else if (staged instanceof Staged.Paused paused) {
+      lineage = lineage.with(lineage.pause().turned(paused.on()));
     } else {
       source = ((Staged.Position) staged).source();
     }
   }
 
-  /** The first change opens the instant, so an idle checkpoint writes nothing. */
   private TableChanges changesOf(Lane lane) throws IOException {
     if (!settings.options().get(SinkOptions.ALLOW_REPLACED)) {
       lineage.requireSameTable(lane.table());
     }
+    request();
+    return tables.computeIfAbsent(lane.table().id(), id -> new TableChanges(lane.table()));
+  }
+
+  /** The first change opens the instant, so an idle checkpoint writes nothing. */
+  private void request() throws IOException {
     if (requested == null) {
       requested =
           OpenInstant.request(
@@ -149,21 +156,29 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Ingest>
               timeline.latest().head().number());
       instants.record(requested);
     }
-    return tables.computeIfAbsent(lane.table().id(), id -> new TableChanges(lane.table()));
   }
 
   private void emit(long checkpointId) throws IOException {
+    if (lineage.pause().hasEnded()) {
+      request();
+    }
     if (requested == null) {
       return;
     }
+    Pause.Outcome shown =
+        lineage
+            .pause()
+            .applyTo(
+                tables.values().stream().flatMap(table -> table.operations().stream()).toList(),
+                lineage.holds());
     Ingest ingest =
         new Ingest(
             requested.id(),
             lineage.warehouse(),
             lineage.nextStep(settings.writerName()),
             source,
-            new Execution(settings.writerId(), requested.base(), List.copyOf(attempts)),
-            tables.values().stream().flatMap(table -> table.operations().stream()).toList(),
+            new Execution(settings.writerId(), requested.base(), Map.copyOf(attempts)),
+            shown.operations(),
             List.copyOf(reads));
     List<TableLayout> written = tables.values().stream().map(TableChanges::table).toList();
     List<Integer> emptied =
@@ -178,7 +193,7 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Ingest>
                 written.stream().map(TableLayout::name).sorted().toList(),
                 ingest.files().stream().map(DataFile::path).toList()));
     rehearse(ingest);
-    lineage = lineage.after(ingest, written);
+    lineage = lineage.after(ingest, written).with(shown.next());
     requested = null;
     source = null;
     tables.clear();

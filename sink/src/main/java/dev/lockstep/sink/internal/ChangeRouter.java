@@ -10,13 +10,11 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Set;
 import org.apache.flink.table.data.RowData;
-import org.jspecify.annotations.Nullable;
 
 /** Routes the {@link Change}s of the DataStream API. It finds tables and columns by name. */
 public final class ChangeRouter extends Router<Change> {
   private static final long serialVersionUID = 1L;
 
-  private transient @Nullable Change position;
   private transient long controls;
 
   public ChangeRouter(Options options) {
@@ -27,19 +25,9 @@ public final class ChangeRouter extends Router<Change> {
   protected void route(Change change) throws IOException {
     switch (change.kind()) {
       case ROW -> add(change.table(), change.rowData());
-      case POSITION -> position = change;
+      case POSITION ->
+          lanes.reach(new SourcePosition(change.logPosition(), change.logTime().toEpochMilli()));
       default -> control(change.table(), change.kind());
-    }
-  }
-
-  @Override
-  public void finish() {
-    super.finish();
-    if (position != null) {
-      lanes.announce(
-          new Staged.Position(
-              new SourcePosition(position.logPosition(), position.logTime().toEpochMilli())));
-      position = null;
     }
   }
 

@@ -1,12 +1,16 @@
 package dev.lockstep.sink.internal;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.compaction.internal.Maintenance;
 import dev.lockstep.compaction.internal.MaintenanceOptions;
 import dev.lockstep.compaction.internal.merge.Foreground;
+import dev.lockstep.table.internal.run.RowBlock;
 import dev.lockstep.table.internal.run.Run;
 import dev.lockstep.table.internal.run.RunWriter;
 import dev.lockstep.table.internal.run.WriteBuffer;
+import dev.lockstep.table.internal.schema.TableLayout;
 import dev.lockstep.table.internal.storage.Storage;
 import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.IOException;
@@ -22,8 +26,9 @@ import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Buffers the blocks of its buckets, and stages them as sorted runs. It reads no rows, and never
- * waits for a commit or a compaction. Files are the aggregator's from {@link #prepareCommit} on.
+ * Buffers the blocks of its buckets, and stages them as sorted runs. It reads rows only to fill
+ * gaps, and never waits for a commit or a compaction. Files are the aggregator's from {@link
+ * #prepareCommit} on.
  */
 final class LaneWriter implements CommittingSinkWriter<Parcel, Staged> {
 
@@ -39,6 +44,11 @@ final class LaneWriter implements CommittingSinkWriter<Parcel, Staged> {
   private final List<Staged> staged = new ArrayList<>();
 
   private final @Nullable Maintenance maintenance;
+
+  /** Only a pipeline's rows have gaps, and a pipeline always has a name. */
+  private final @Nullable EarlierRuns earlier;
+
+  private long handovers;
 
   /** With {@code maintains}, a share of the job's tables is compacted beside it. */
   LaneWriter(SinkSettings settings, WriterInitContext context, boolean maintains)
@@ -58,16 +68,17 @@ final class LaneWriter implements CommittingSinkWriter<Parcel, Staged> {
                 context.getTaskInfo(),
                 context.metricGroup())
             : null;
+    String name = settings.writerName();
+    earlier = name == null ? null : new EarlierRuns(timeline, name, runs.attempt());
     share = new HeapShare();
     Optional<Long> fixed = settings.options().find(SinkOptions.BUFFER_SIZE);
-    buffer = new WriteBuffer<>(() -> fixed.orElseGet(share::bytes), runs, this::stage);
+    buffer = new WriteBuffer<>(() -> fixed.orElseGet(share::bytes), this::stage);
   }
 
   @Override
   public void write(Parcel parcel, Context context) throws IOException {
     if (parcel instanceof Parcel.Rows rows) {
-      Lane lane = laneOf(rows);
-      buffer.add(lane, lane.table(), rows.block());
+      Failures.guard(() -> buffer.add(laneOf(rows), rows.block()));
     } else {
       staged.add(((Parcel.Notice) parcel).staged());
     }
@@ -75,12 +86,15 @@ final class LaneWriter implements CommittingSinkWriter<Parcel, Staged> {
 
   @Override
   public void flush(boolean endOfInput) throws IOException {
-    Foreground.run(() -> buffer.flush(lane -> true));
+    Foreground.run(() -> Failures.guard(() -> buffer.flush(lane -> true)));
+    if (earlier != null) {
+      earlier.trim();
+    }
   }
 
   @Override
   public Collection<Staged> prepareCommit() {
-    staged.add(new Staged.Present(runs.attempt()));
+    staged.add(new Staged.Present(runs.attempt(), ++handovers));
     List<Staged> handed = List.copyOf(staged);
     staged.clear();
     runs.handOver();
@@ -107,7 +121,16 @@ final class LaneWriter implements CommittingSinkWriter<Parcel, Staged> {
     return lane;
   }
 
-  private void stage(Lane lane, Run run) {
+  private void stage(Lane lane, List<RowBlock> blocks) throws IOException {
+    TableLayout table = lane.table();
+    Run run =
+        blocks.stream().anyMatch(RowBlock::hasGaps)
+            ? runs.write(
+                table, blocks, requireNonNull(earlier).before(table, blocks.get(0).bucket()))
+            : runs.write(table, blocks);
+    if (earlier != null) {
+      earlier.add(handovers + 1, table, run);
+    }
     if (!staged.isEmpty()
         && staged.get(staged.size() - 1) instanceof Staged.Rows last
         && last.lane().equals(lane)) {

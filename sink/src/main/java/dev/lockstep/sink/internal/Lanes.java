@@ -1,10 +1,12 @@
 package dev.lockstep.sink.internal;
 
 import dev.lockstep.committer.internal.timeline.Operation;
+import dev.lockstep.committer.internal.timeline.SourcePosition;
 import dev.lockstep.table.TableDefinition;
 import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.run.BlockPacker;
 import dev.lockstep.table.internal.run.Bucket;
+import dev.lockstep.table.internal.run.Omission;
 import dev.lockstep.table.internal.schema.TableLayout;
 import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.IOException;
@@ -23,6 +25,7 @@ public final class Lanes {
   private final Consumer<Parcel> writers;
   private final Map<TableName, Open> open = new HashMap<>();
   private long heldBytes;
+  private @Nullable SourcePosition position;
 
   Lanes(int router, Consumer<Parcel> writers) {
     this.router = router;
@@ -45,11 +48,19 @@ public final class Lanes {
   public Open open(TableDefinition definition, TableLayout layout) throws IOException {
     Open old = open.get(definition.name());
     // With no control between two lanes, a key's order holds only if it stays with one writer.
-    return switchTo(
-        definition,
-        old == null
-            ? new Lane(layout, Stamp.NONE)
-            : new Lane(layout.withBuckets(old.lane.table().schema().buckets()), old.lane.stamp()));
+    return reopen(
+        definition, old == null ? layout : layout.withBuckets(old.lane.table().schema().buckets()));
+  }
+
+  /** The same where the bucket count changes only between checkpoints. */
+  public Open reopen(TableDefinition definition, TableLayout layout) throws IOException {
+    Open old = open.get(definition.name());
+    return switchTo(definition, new Lane(layout, old == null ? Stamp.NONE : old.lane.stamp()));
+  }
+
+  /** Notes how far the source's log has been read. */
+  public void reach(SourcePosition reached) {
+    position = reached;
   }
 
   /** Puts operations after the table's rows so far, and before those of the lane that it opens. */
@@ -68,6 +79,10 @@ public final class Lanes {
   void flush() {
     open.values().forEach(lane -> lane.packer.flush());
     heldBytes = 0;
+    if (position != null) {
+      announce(new Staged.Position(position));
+      position = null;
+    }
   }
 
   private Open switchTo(TableDefinition definition, Lane lane) throws IOException {
@@ -113,8 +128,16 @@ public final class Lanes {
     }
 
     public void add(RowData row) {
+      add(row, null);
+    }
+
+    public void add(RowData row, @Nullable Omission omission) {
       heldBytes -= packer.heldBytes();
-      packer.add(row);
+      if (omission == null) {
+        packer.add(row);
+      } else {
+        packer.add(row, omission);
+      }
       heldBytes += packer.heldBytes();
       if (heldBytes > MOST_HELD_BYTES) {
         flush();

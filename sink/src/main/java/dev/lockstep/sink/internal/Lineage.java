@@ -29,10 +29,15 @@ public record Lineage(
     long sequence,
     @Nullable String last,
     List<Integer> holds,
-    Map<String, Integer> tables) {
+    Map<String, Integer> tables,
+    Pause pause) {
 
   static Lineage start(Timeline timeline, String writer) {
-    return new Lineage(timeline.marker().id(), writer, 0, null, List.of(), Map.of());
+    return new Lineage(timeline.marker().id(), writer, 0, null, List.of(), Map.of(), Pause.NONE);
+  }
+
+  Lineage with(Pause other) {
+    return new Lineage(warehouse, writer, sequence, last, holds, tables, other);
   }
 
   WriterStep nextStep(@Nullable String name) {
@@ -57,7 +62,8 @@ public record Lineage(
         sequence + 1,
         ingest.instant(),
         Operation.holdsAfter(holds, ingest.operations()),
-        known);
+        known,
+        pause);
   }
 
   /**
@@ -75,7 +81,7 @@ public record Lineage(
       return this;
     }
     if (mayRewind && holds.isEmpty()) {
-      return new Lineage(warehouse, RandomIds.next(), 0, null, List.of(), tables);
+      return new Lineage(warehouse, RandomIds.next(), 0, null, List.of(), tables, pause);
     }
     String reason =
         passed

@@ -17,6 +17,7 @@ import java.util.List;
   @JsonSubTypes.Type(Staged.Overwrite.class),
   @JsonSubTypes.Type(Staged.Reads.class),
   @JsonSubTypes.Type(Staged.Position.class),
+  @JsonSubTypes.Type(Staged.Paused.class),
   @JsonSubTypes.Type(Staged.Present.class)
 })
 public sealed interface Staged {
@@ -39,5 +40,8 @@ public sealed interface Staged {
   record Position(SourcePosition source) implements Staged {}
 
   /** Names the writer task's attempt, whose files must not be taken for orphans. */
-  record Present(String attempt) implements Staged {}
+  record Present(String attempt, long handovers) implements Staged {}
+
+  /** Begins or ends a {@link Pause}. */
+  record Paused(boolean on) implements Staged {}
 }

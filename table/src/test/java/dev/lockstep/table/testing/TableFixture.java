@@ -65,10 +65,11 @@ public final class TableFixture {
     rows.forEach(packer::add);
     packer.flush();
     try (RunWriter writer = new RunWriter(storage, "test", fileBytes)) {
-      WriteBuffer<String> buffer =
-          new WriteBuffer<>(() -> bufferBytes, writer, (stream, run) -> runs.add(run));
+      WriteBuffer<TableLayout> buffer =
+          new WriteBuffer<>(
+              () -> bufferBytes, (table, held) -> runs.add(writer.write(table, held)));
       for (RowBlock block : blocks) {
-        buffer.add("only", new TableLayout(1, definition.name(), "db/t", written), block);
+        buffer.add(new TableLayout(1, definition.name(), "db/t", written), block);
       }
       buffer.flush(stream -> true);
       writer.handOver();

@@ -46,6 +46,10 @@ public record Binding(TableLayout layout, NavigableSet<Integer> gone) {
     return new Binding(reservations.reserve(definition, layout.id(), kept, nowGone), nowGone);
   }
 
+  public Binding withSchema(Schema schema) {
+    return new Binding(layout.withSchema(schema), gone);
+  }
+
   /** The binding once the whole table was dropped: no column of a new one is an old one. */
   public Binding emptied() {
     NavigableSet<Integer> all = new TreeSet<>(gone);

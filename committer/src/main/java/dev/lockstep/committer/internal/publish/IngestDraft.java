@@ -93,7 +93,7 @@ public final class IngestDraft {
       table = table.after(new Step(state.head().number() + 1, 0, writer, resolved.get()));
       tables.put(id, table);
       hidden |= table.holds().containsKey(writer);
-      visible |= !table.holds().containsKey(writer);
+      visible |= !table.holds().containsKey(writer) && !(staged instanceof Operation.Abandon);
     }
   }
 
@@ -105,21 +105,19 @@ public final class IngestDraft {
       Schema merged = merge(name, table, contents, define.schema());
       if (hold != null && !hold.replaces()) {
         // Fails now what would else fail only at the release, after the whole load.
-        merge(name, table, table.visible(), merged);
+        join(name, table, hold, merged);
       }
       return contents != null && merged.equals(contents.schema())
           ? Optional.empty()
           : Optional.of(new Operation.Define(define.table(), merged));
     }
     if (staged instanceof Operation.Alter alter) {
-      Alteration asked = alter.alteration();
       Schema current = requireNonNull(contents).schema();
-      Schema known = withoutDropped(asked.schema(), table, current);
-      List<Integer> renamed =
-          asked.renamed().stream().filter(id -> known.positionOf(id) >= 0).toList();
-      Schema altered = new Alteration(known, asked.dropped(), renamed).applyTo(name, current);
+      Alteration known = within(table, current, alter.alteration());
       return Optional.of(
-          new Operation.Alter(alter.table(), new Alteration(altered, asked.dropped(), renamed)));
+          new Operation.Alter(
+              alter.table(),
+              new Alteration(known.applyTo(name, current), known.dropped(), known.renamed())));
     }
     if (staged instanceof Operation.Overwrite overwrite) {
       TableLayout layout = state.table(overwrite.table()).layout(requireNonNull(contents).schema());
@@ -130,20 +128,44 @@ public final class IngestDraft {
       List<RunId> removed = contents.runsIn(state.storage(), chosen);
       return Optional.of(new Operation.Remove(overwrite.table(), removed));
     }
-    if (staged instanceof Operation.Hold) {
-      return hold == null ? Optional.of(staged) : Optional.empty();
+    if (staged instanceof Operation.Hold asked) {
+      return hold == null || asked.replaces() ? Optional.of(staged) : Optional.empty();
+    }
+    if (staged instanceof Operation.Abandon) {
+      return hold == null
+          ? Optional.empty()
+          : Optional.of(new Operation.Abandon(staged.table(), writer));
     }
     if (staged instanceof Operation.Release release) {
       if (hold == null) {
         return Optional.empty();
       }
-      Schema gathered = contents == null ? release.schema() : contents.schema();
+      Schema gathered = contents == null ? requireNonNull(release.schema()) : contents.schema();
       return Optional.of(
           new Operation.Release(
-              release.table(),
-              hold.replaces() ? gathered : merge(name, table, table.visible(), gathered)));
+              release.table(), hold.replaces() ? gathered : join(name, table, hold, gathered)));
     }
     return Optional.of(staged);
+  }
+
+  /** The table's schema once a hold has joined it. */
+  private static Schema join(
+      TableName name, TableState table, TableState.Hold hold, Schema gathered) {
+    TableState.Contents visible = table.visible();
+    if (visible == null || (hold.dropped().isEmpty() && hold.renamed().isEmpty())) {
+      return merge(name, table, visible, gathered);
+    }
+    return within(table, visible.schema(), new Alteration(gathered, hold.dropped(), hold.renamed()))
+        .applyTo(name, visible.schema());
+  }
+
+  /** An alteration without the columns that somebody else has dropped. */
+  private static Alteration within(TableState table, Schema current, Alteration asked) {
+    Schema known = withoutDropped(asked.schema(), table, current);
+    return new Alteration(
+        known,
+        asked.dropped(),
+        asked.renamed().stream().filter(id -> known.positionOf(id) >= 0).toList());
   }
 
   private static Schema merge(
@@ -160,8 +182,7 @@ public final class IngestDraft {
             .filter(
                 field ->
                     current.positionOf(field.id()) >= 0
-                        || written.decidesWinner(field)
-                        || written.partition().contains(field.id())
+                        || written.restsOn(field)
                         || !table.catalog().dropped().contains(field.id()))
             .toList());
   }

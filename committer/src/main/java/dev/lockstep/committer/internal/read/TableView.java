@@ -37,8 +37,7 @@ public final class TableView {
     }
     Schema view = stored.withFields(List.copyOf(fields));
     for (Field field : stored.fields()) {
-      boolean needed = stored.decidesWinner(field) || stored.partition().contains(field.id());
-      if (needed && view.positionOf(field.id()) < 0) {
+      if (stored.restsOn(field) && view.positionOf(field.id()) < 0) {
         fields.add(field);
       }
     }

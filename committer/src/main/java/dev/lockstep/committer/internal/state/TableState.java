@@ -6,6 +6,7 @@ import dev.lockstep.committer.internal.timeline.Operation;
 import dev.lockstep.committer.internal.timeline.RunId;
 import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.run.Run;
+import dev.lockstep.table.internal.schema.Alteration;
 import dev.lockstep.table.internal.schema.FieldCatalog;
 import dev.lockstep.table.internal.schema.Schema;
 import dev.lockstep.table.internal.storage.Storage;
@@ -47,8 +48,26 @@ public record TableState(
     }
   }
 
-  /** One writer's hidden changes. It has no contents until the writer defines the table. */
-  public record Hold(boolean replaces, @Nullable Contents contents) {}
+  /**
+   * One writer's hidden changes. It has no contents until the writer defines the table.
+   *
+   * @param dropped the ids of the fields that the writer has dropped meanwhile
+   * @param renamed those that it has renamed
+   */
+  public record Hold(
+      boolean replaces, @Nullable Contents contents, List<Integer> dropped, List<Integer> renamed) {
+    Hold(boolean replaces, @Nullable Contents contents) {
+      this(replaces, contents, List.of(), List.of());
+    }
+
+    Hold after(Alteration alteration) {
+      return new Hold(
+          replaces,
+          contents,
+          Stream.concat(dropped.stream(), alteration.dropped().stream()).toList(),
+          Stream.concat(renamed.stream(), alteration.renamed().stream()).toList());
+    }
+  }
 
   /** The catalog as a new writer's columns pick from it: the visible names come first. */
   public FieldCatalog names() {
@@ -90,7 +109,9 @@ public record TableState(
           writer, new Contents(define.schema(), contents == null ? RunList.EMPTY : contents.runs));
     }
     if (operation instanceof Operation.Alter alter) {
+      Hold hold = holds.get(writer);
       return new TableState(alter.alteration().applyTo(catalog), visible, holds, tags)
+          .withHold(writer, hold == null ? null : hold.after(alter.alteration()))
           .with(writer, new Contents(alter.alteration().schema(), requireNonNull(contents).runs));
     }
     if (operation instanceof Operation.Rename) {
@@ -145,7 +166,7 @@ public record TableState(
               : visible.runs;
       RunList revealed = contents == null ? RunList.EMPTY : contents.runs;
       return withHold(writer, null)
-          .with(writer, new Contents(release.schema(), kept.plus(revealed)));
+          .with(writer, new Contents(requireNonNull(release.schema()), kept.plus(revealed)));
     }
     return withHold(((Operation.Abandon) operation).writer(), null);
   }
@@ -185,7 +206,7 @@ public record TableState(
   private TableState with(String writer, Contents contents) {
     Hold hold = holds.get(writer);
     return hold != null
-        ? withHold(writer, new Hold(hold.replaces, contents))
+        ? withHold(writer, new Hold(hold.replaces, contents, hold.dropped, hold.renamed))
         : new TableState(catalog, contents, holds, tags);
   }
 

@@ -1,6 +1,6 @@
 package dev.lockstep.committer.internal.timeline;
 
-import java.util.List;
+import java.util.Map;
 
 /**
  * The tasks that staged an ingest. Its commit proves that other attempts of the same job, if they
@@ -8,6 +8,6 @@ import java.util.List;
  *
  * @param graph the id that its job graph gave its files
  * @param base the latest commit when its instant was requested
- * @param attempts the ids of the writer tasks that fed it
+ * @param attempts by the id of each writer task that fed it, how often that had handed over runs
  */
-public record Execution(String graph, long base, List<String> attempts) {}
+public record Execution(String graph, long base, Map<String, Long> attempts) {}

@@ -12,6 +12,7 @@ import dev.lockstep.table.internal.schema.Schema;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One change to one table. While an instant's writer holds the table, its define, append and
@@ -58,7 +59,7 @@ public sealed interface Operation {
     for (Operation operation : operations) {
       if (operation instanceof Hold) {
         held.add(operation.table());
-      } else if (operation instanceof Release) {
+      } else if (operation instanceof Release || operation instanceof Abandon) {
         held.remove(operation.table());
       }
     }
@@ -121,12 +122,18 @@ public sealed interface Operation {
 
   /**
    * Starts to hide the writer's changes. At release they replace the table's rows, or join them.
+   * One that replaces discards what an earlier hold had gathered.
    */
   record Hold(int table, boolean replaces) implements Operation {}
 
   /** Reveals what the writer's hold gathered. A commit records the schema that results. */
-  record Release(int table, Schema schema) implements Operation {}
+  record Release(int table, @Nullable Schema schema) implements Operation {}
 
-  /** Discards the hold of a writer that was fenced. */
-  record Abandon(int table, String writer) implements Operation {}
+  /** Discards the hold of a writer that was fenced, or that has given the table up. */
+  record Abandon(int table, String writer) implements Operation {
+    /** As a writer stages it. A commit records the writer's id. */
+    public static Abandon own(int table) {
+      return new Abandon(table, "");
+    }
+  }
 }

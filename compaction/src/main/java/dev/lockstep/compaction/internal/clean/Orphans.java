@@ -82,6 +82,6 @@ final class Orphans {
   private static boolean hasMovedOn(WriterState writer, long begunAt, String attempt) {
     Execution last = writer.execution();
     return (writer.fencedAt() != null && writer.fencedAt() > begunAt)
-        || (last != null && last.base() > begunAt && !last.attempts().contains(attempt));
+        || (last != null && last.base() > begunAt && !last.attempts().containsKey(attempt));
   }
 }

@@ -18,6 +18,7 @@ import picocli.CommandLine.Command;
     subcommands = {
       DemoCommand.class,
       RunCommand.class,
+      DiffCommand.class,
       TablesCommand.class,
       TimelineCommand.class,
       FilesCommand.class,

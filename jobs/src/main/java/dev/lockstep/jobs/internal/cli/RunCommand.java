@@ -1,11 +1,17 @@
 package dev.lockstep.jobs.internal.cli;
 
+import dev.lockstep.jobs.internal.database.Listing;
+import dev.lockstep.jobs.internal.database.Recipe;
+import dev.lockstep.jobs.internal.pipeline.Pipeline;
 import dev.lockstep.jobs.internal.pipeline.PipelineFile;
-import dev.lockstep.jobs.internal.postgres.SourceTable;
 import dev.lockstep.jobs.internal.run.PipelineRun;
 import dev.lockstep.jobs.internal.run.StopSignals;
+import dev.lockstep.jobs.internal.source.Reload;
+import dev.lockstep.table.TableName;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import picocli.CommandLine;
 
@@ -28,6 +34,13 @@ final class RunCommand extends BaseCommand {
   boolean reload;
 
   @CommandLine.Option(
+      names = "--reload-table",
+      paramLabel = "DB.TABLE",
+      description =
+          "Load a source table again while the others go on, and replace it in one commit.")
+  List<String> reloadTables = new ArrayList<>();
+
+  @CommandLine.Option(
       names = "-D",
       paramLabel = "KEY=VALUE",
       description = "Set one of Flink's options.")
@@ -35,11 +48,18 @@ final class RunCommand extends BaseCommand {
 
   @Override
   public Integer call() throws Exception {
+    Pipeline pipeline = PipelineFile.read(file, System.getenv(), options);
     PipelineRun run =
-        new PipelineRun(PipelineFile.read(file, System.getenv(), options), flink, reload, err());
+        new PipelineRun(
+            pipeline,
+            flink,
+            Reload.of(reload, reloadTables.stream().map(TableName::parse).toList()),
+            err());
     if (check) {
-      for (SourceTable table : run.check()) {
-        table.targets().forEach(target -> out().println(table.name() + " -> " + target));
+      for (Listing table : run.check()) {
+        Recipe recipe = pipeline.source().selection().recipeFor(table.name());
+        recipe.targets().forEach(target -> out().println(table.name() + " -> " + target));
+        recipe.caution(table.table()).ifPresent(err()::println);
       }
       err().println("The pipeline is ready to run.");
     } else {

@@ -2,6 +2,7 @@ package dev.lockstep.jobs.internal.cli;
 
 import dev.lockstep.committer.Scan;
 import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.jobs.internal.diff.PrintedValues;
 import dev.lockstep.table.RowReader;
 import java.io.IOException;
 import java.util.ArrayList;

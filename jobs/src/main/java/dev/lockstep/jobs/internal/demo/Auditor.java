@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.toMap;
 import dev.lockstep.committer.Snapshot;
 import dev.lockstep.committer.internal.read.StateSnapshot;
 import dev.lockstep.committer.internal.state.Timeline;
-import dev.lockstep.jobs.internal.postgres.Sql;
+import dev.lockstep.jobs.internal.database.Sql;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.RowReader;
 import java.io.IOException;

@@ -1,7 +1,7 @@
 package dev.lockstep.jobs.internal.demo;
 
+import dev.lockstep.jobs.internal.database.Sql;
 import dev.lockstep.jobs.internal.postgres.Database;
-import dev.lockstep.jobs.internal.postgres.Sql;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;

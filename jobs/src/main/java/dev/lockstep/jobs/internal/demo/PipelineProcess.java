@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.apache.commons.lang3.StringUtils;
 
 /** {@code lockstep run} in a JVM of its own, so that it can be killed for real. */
 public final class PipelineProcess implements AutoCloseable {
@@ -27,16 +28,27 @@ public final class PipelineProcess implements AutoCloseable {
 
   /** Starts it with {@code PGPASSWORD} set. What it prints goes to a file beside the pipeline's. */
   public PipelineProcess(Path file, String password, List<String> arguments) throws IOException {
+    this(file, password, arguments, "-XX:MaxRAMPercentage=25");
+  }
+
+  /** The same with a JVM option for the size of its heap. */
+  public PipelineProcess(Path file, String password, List<String> arguments, String heap)
+      throws IOException {
     List<String> command =
         new ArrayList<>(
             List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:+UseParallelGC",
-                "-cp",
-                System.getProperty("java.class.path"),
-                "dev.lockstep.jobs.Main",
-                "run",
-                file.toAbsolutePath().toString()));
+                heap));
+    command.addAll(
+        List.of(StringUtils.split(System.getenv().getOrDefault("LOCKSTEP_JAVA_OPTS", ""))));
+    command.addAll(
+        List.of(
+            "-cp",
+            System.getProperty("java.class.path"),
+            "dev.lockstep.jobs.Main",
+            "run",
+            file.toAbsolutePath().toString()));
     command.addAll(arguments);
     output = file.toAbsolutePath().resolveSibling(file.getFileName() + ".out");
     ProcessBuilder builder =

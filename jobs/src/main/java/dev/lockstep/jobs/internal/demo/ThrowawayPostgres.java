@@ -1,7 +1,7 @@
 package dev.lockstep.jobs.internal.demo;
 
+import dev.lockstep.jobs.internal.database.Sql;
 import dev.lockstep.jobs.internal.postgres.Database;
-import dev.lockstep.jobs.internal.postgres.Sql;
 import dev.lockstep.table.internal.storage.RandomIds;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -39,6 +39,10 @@ public record Route(
         options.find(SYMBOL).orElse(null));
   }
 
+  boolean matches(TableName table) {
+    return TablePattern.anyMatches(patterns, table);
+  }
+
   /** Where this route sends a table, if it matches. */
   Optional<TableName> targetOf(TableName table) {
     return patterns.stream()

@@ -53,8 +53,24 @@ public final class Section {
 
   /** Makes something of a setting, and blames its line if that fails. */
   public <T> T interpret(Option<?> option, Supplier<T> meaning) {
+    return at(originOf(option), meaning);
+  }
+
+  /** An error that blames a setting's line. */
+  LockstepException error(Option<?> option, String message) {
+    return new LockstepException(originOf(option) + ": " + message);
+  }
+
+  /** One setting, which decides what the others may be. */
+  Options only(Option<?> option) {
     Setting setting = settings.get(option.key());
-    return at(setting == null ? origin : setting.origin, meaning);
+    return Options.parse(
+        setting == null ? Map.of() : Map.of(option.key(), setting.value), List.of(option));
+  }
+
+  private String originOf(Option<?> option) {
+    Setting setting = settings.get(option.key());
+    return setting == null ? origin : setting.origin;
   }
 
   public Map<String, String> values() {

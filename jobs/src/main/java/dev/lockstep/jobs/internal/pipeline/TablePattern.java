@@ -31,6 +31,10 @@ public record TablePattern(@Nullable String database, Pattern names) implements 
         .toList();
   }
 
+  static boolean anyMatches(List<TablePattern> patterns, TableName table) {
+    return patterns.stream().anyMatch(pattern -> pattern.match(table).isPresent());
+  }
+
   /** The match of a table, whose groups a route may use. */
   Optional<MatchResult> match(TableName table) {
     Matcher matcher = names.matcher(table.database() + JOINT + table.table());

@@ -1,55 +1,98 @@
 package dev.lockstep.jobs.internal.pipeline;
 
-import dev.lockstep.table.LockstepException;
+import dev.lockstep.jobs.internal.database.Recipe;
 import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.config.Options;
 import dev.lockstep.table.internal.config.Spelling;
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
-/** Which source tables a pipeline copies, and what each is called in the lake. */
+/**
+ * Which source tables a pipeline copies, and what each becomes in the lake.
+ *
+ * @param tableOptions those of every lake table
+ */
 public record TableSelection(
-    List<TablePattern> included, List<TablePattern> excluded, List<Route> routes)
+    List<TablePattern> included,
+    List<TablePattern> excluded,
+    List<Route> routes,
+    List<Transform> transforms,
+    Options tableOptions)
     implements Serializable {
 
   public boolean selects(TableName table) {
-    return matchesAny(included, table) && !matchesAny(excluded, table);
+    return TablePattern.anyMatches(included, table) && !TablePattern.anyMatches(excluded, table);
   }
 
-  /** One name for each route that matches, or else the table's own. */
-  public List<TableName> targetsOf(TableName table) {
+  /** Changes when the user selects other tables. */
+  public String patterns() {
+    return Stream.of(included, excluded)
+        .map(patterns -> patterns.stream().map(pattern -> pattern.names().pattern()).toList())
+        .toList()
+        .toString();
+  }
+
+  /**
+   * By the first transform that matches. It lands once for each route that does, or else under its
+   * own name.
+   */
+  public Recipe recipeFor(TableName table) {
+    Transform transform =
+        transforms.stream().filter(rule -> rule.matches(table)).findFirst().orElse(Transform.NONE);
     List<TableName> routed =
         routes.stream().flatMap(route -> route.targetOf(table).stream()).distinct().toList();
-    return routed.isEmpty() ? List.of(table) : routed;
+    Map<String, String> options = new HashMap<>(tableOptions.asMap());
+    options.putAll(transform.options());
+    return new Recipe(
+        routed.isEmpty() ? List.of(table) : routed,
+        transform.chosen(),
+        transform.asText(),
+        transform.key(),
+        transform.partition(),
+        options);
   }
 
-  /** Refuses a route that matches nothing, and two tables whose rows would overwrite each other. */
-  public void checkRoutes(List<TableName> selected) {
-    for (Route route : routes) {
-      if (selected.stream().allMatch(table -> route.targetOf(table).isEmpty())) {
-        throw new LockstepException(
-            "The route from '%s' matches none of the pipeline's tables. %s"
-                .formatted(
-                    route.source(),
-                    Spelling.suggest(
-                        route.source(), selected.stream().map(TableName::toString).toList())));
-      }
-    }
+  /** Whether a table that was loaded by a recipe can go on by it. */
+  public boolean stillHas(TableName table, Recipe recipe) {
+    return selects(table) && recipeFor(table).withoutBuckets().equals(recipe.withoutBuckets());
+  }
+
+  /** The routes and transforms that match nothing, which is likely a slip. */
+  public List<String> unusedRules(List<TableName> selected) {
+    List<String> names = selected.stream().map(TableName::toString).toList();
+    return Stream.concat(
+            routes.stream()
+                .filter(route -> selected.stream().noneMatch(route::matches))
+                .map(route -> Map.entry("route from", route.source())),
+            transforms.stream()
+                .filter(rule -> selected.stream().noneMatch(rule::matches))
+                .map(rule -> Map.entry("transform of", rule.source())))
+        .map(
+            rule ->
+                "The %s '%s' matches none of the pipeline's tables. %s"
+                    .formatted(
+                        rule.getKey(), rule.getValue(), Spelling.suggest(rule.getValue(), names)))
+        .toList();
+  }
+
+  /** The pairs of tables whose rows would overwrite each other. */
+  public List<String> collisions(List<TableName> selected) {
     Map<TableName, TableName> sources = new HashMap<>();
+    List<String> problems = new ArrayList<>();
     for (TableName table : selected) {
-      for (TableName target : targetsOf(table)) {
+      for (TableName target : recipeFor(table).targets()) {
         TableName other = sources.put(target, table);
         if (other != null) {
-          throw new LockstepException(
+          problems.add(
               "Both %s and %s would land in %s, where equal keys would overwrite each other. Route them to different tables."
                   .formatted(other, table, target));
         }
       }
     }
-  }
-
-  private static boolean matchesAny(List<TablePattern> patterns, TableName table) {
-    return patterns.stream().anyMatch(pattern -> pattern.match(table).isPresent());
+    return problems;
   }
 }

@@ -1,205 +1,284 @@
 package dev.lockstep.jobs.internal.postgres;
 
-import dev.lockstep.table.LockstepException;
-import dev.lockstep.table.TableName;
-import dev.lockstep.table.internal.config.TableOptions;
-import dev.lockstep.table.internal.schema.ColumnTypes;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toMap;
+
+import dev.lockstep.jobs.internal.database.Listing;
+import dev.lockstep.jobs.internal.database.Marks;
+import dev.lockstep.jobs.internal.database.SourceTable;
+import dev.lockstep.jobs.internal.database.Sql;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
-import org.apache.flink.table.types.logical.LogicalType;
-import org.jspecify.annotations.Nullable;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
 
-/** Finds the tables that a pipeline selects, and refuses those that it could not copy exactly. */
-public final class Catalog {
-  private static final String TABLES =
-      """
-      SELECT c.oid, n.nspname, c.relname,
-        CASE WHEN c.relkind = 'p' THEN 'PARTITIONED'
-             WHEN c.relpersistence = 'u' THEN 'UNLOGGED'
-             WHEN k.indrelid IS NULL THEN 'KEYLESS'
-             WHEN NOT k.indimmediate THEN 'DEFERRABLE'
-             WHEN c.relreplident NOT IN ('d', 'f') THEN 'IDENTITY'
-             WHEN NOT (has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(n.oid, 'USAGE'))
-               THEN 'UNREADABLE'
-             WHEN row_security_active(c.oid) THEN 'ROW_SECURITY' END,
-        (k.indkey::int2[])[0:k.indnkeyatts - 1]::int4[], c.relreplident = 'f', c.relfilenode,
-        EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND xmin = c.xmin),
-        concat_ws(' ', p.oid, p.xmin, r.oid)
-      FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-        LEFT JOIN pg_index k ON k.indrelid = c.oid AND k.indisprimary
-        LEFT JOIN pg_publication p ON p.pubname = ?
-        LEFT JOIN pg_publication_rel r ON r.prpubid = p.oid AND r.prrelid = c.oid
-      WHERE c.relkind IN ('r', 'p') AND c.relpersistence <> 't'
-        AND n.nspname NOT IN ('pg_catalog', 'information_schema')
-      ORDER BY n.nspname, c.relname
-      """;
+/**
+ * Describes the tables that a pipeline selects. A partition of one that it selects is part of that.
+ */
+final class Catalog {
+  /** Its queries must all see one state. */
+  static final String BEGIN = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+
+  private static final int PUBLISHES_PARTITIONS_FROM = 13;
   private static final String COLUMNS =
       """
-      SELECT attnum, attname, atttypid, atttypmod, format_type(atttypid, atttypmod), attgenerated <> ''
-      FROM pg_attribute WHERE attrelid = ?::oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum
+      SELECT attrelid, attnum, attname, atttypid, atttypmod, attgenerated <> '', attisdropped, xmin::text::int8
+      FROM pg_attribute WHERE attrelid = ANY (?::oid[]) AND attnum > 0 ORDER BY attnum
+      """;
+  private static final String INITIAL_VALUES =
+      """
+      SELECT attrelid, attname, attmissingval::text FROM pg_attribute
+      WHERE attrelid = ANY (?::oid[]) AND atthasmissing AND NOT attisdropped
+      """;
+  private static final String INDEXES =
+      """
+      SELECT indrelid, (indkey::int2[])[0:indnkeyatts - 1]::int4[], indisprimary, indisreplident, indimmediate
+      FROM pg_index WHERE indrelid = ANY (?::oid[]) AND indisunique AND (indisvalid OR indisprimary)
+        AND indpred IS NULL AND indexprs IS NULL
       """;
 
-  /** Why a table cannot be copied, and the statement or step that mends it. */
-  private enum Obstacle {
-    PARTITIONED("is partitioned, which is not supported. Select its partitions as tables"),
-    UNLOGGED("is unlogged, so its changes cannot be followed. Run ALTER TABLE %s SET LOGGED"),
-    KEYLESS("has no primary key, which is not supported. Add one"),
-    DEFERRABLE(
-        "has a deferrable primary key, which the log cannot identify rows by. Make it NOT"
-            + " DEFERRABLE"),
-    IDENTITY("does not log its primary key. Run ALTER TABLE %s REPLICA IDENTITY DEFAULT"),
-    UNREADABLE(
-        "cannot be read by the source's user. Grant it USAGE on the schema and SELECT on %s"),
-    ROW_SECURITY(
-        "hides rows from the source's user by row-level security. Give that user BYPASSRLS");
-
-    final String advice;
-
-    Obstacle(String advice) {
-      this.advice = advice;
+  /**
+   * A table, and what it takes to follow its DDL.
+   *
+   * @param initial by number, the cell of a column in rows that are older than it
+   * @param dropped by number, the transaction that dropped a column
+   */
+  record Entry(Listing listing, Map<Integer, byte[]> initial, Map<Integer, Long> dropped) {
+    SourceTable table() {
+      return listing.table();
     }
   }
 
-  private record Listed(
-      long oid,
-      TableName name,
-      @Nullable String obstacle,
-      List<Integer> key,
-      boolean logsWholeRows,
-      long file,
-      boolean alteredWithFile,
-      String publication) {}
+  private record Attribute(
+      long table,
+      int number,
+      String name,
+      long type,
+      int modifier,
+      boolean generated,
+      boolean dropped,
+      long altered) {}
+
+  private record Initial(long table, String column, String array) {}
+
+  private record Index(
+      long table, List<Integer> columns, boolean primary, boolean identity, boolean immediate) {}
 
   private final Connection connection;
-  private final PostgresSettings settings;
+  private final Postgres source;
   private final TypeMapping types;
 
-  public Catalog(Connection connection, PostgresSettings settings) {
+  Catalog(Connection connection, Postgres source) {
     this.connection = connection;
-    this.settings = settings;
+    this.source = source;
     this.types = new TypeMapping(connection);
   }
 
-  /** The selected tables as they are now, in name order. */
-  public List<SourceTable> tables() throws SQLException {
-    List<Listed> all = Sql.query(connection, TABLES, Catalog::listed, settings.publication());
-    List<Listed> selected =
-        all.stream().filter(table -> settings.selection().selects(table.name)).toList();
-    if (selected.isEmpty()) {
-      List<String> names =
-          all.stream()
-              .limit(10)
-              .map(table -> settings.database().name() + "." + table.name)
-              .toList();
-      throw new LockstepException(
-          "No table of %s matches 'tables'. Write database.schema.table, with \\.* for any name. %s"
-              .formatted(
-                  settings.database(),
-                  names.isEmpty()
-                      ? "The database has no tables."
-                      : "Its tables include " + String.join(", ", names) + "."));
-    }
-    settings.selection().checkRoutes(selected.stream().map(Listed::name).toList());
-    List<SourceTable> tables = new ArrayList<>();
-    for (Listed table : selected) {
-      tables.add(describe(table));
-    }
-    return tables;
+  static Marks.Postgres marks(SourceTable table) {
+    return (Marks.Postgres) table.marks();
   }
 
-  /** About how many rows the tables have, by the server's statistics. */
-  public long estimateRows(List<SourceTable> tables) throws SQLException {
-    return Long.parseLong(
-        Sql.value(
-            connection,
-            "SELECT coalesce(sum(greatest(reltuples, pg_stat_get_live_tuples(oid))), 0)::int8 FROM"
-                + " pg_class WHERE oid::int8 = ANY (?)",
-            (Object) oids(tables)));
+  /** Whether only its inserts can be published, since the log could not identify its rows. */
+  static boolean onlyAppends(SourceTable table) {
+    return table.key().isEmpty() && !table.logsWholeRows();
   }
 
-  static long[] oids(List<SourceTable> tables) {
-    return tables.stream().mapToLong(SourceTable::oid).toArray();
+  static long[] array(Collection<Long> oids) {
+    return oids.stream().mapToLong(Long::longValue).toArray();
   }
 
-  private static Listed listed(ResultSet row) throws SQLException {
-    java.sql.Array key = row.getArray(5);
-    return new Listed(
-        row.getLong(1),
-        new TableName(row.getString(2), row.getString(3)),
-        row.getString(4),
-        key == null ? List.of() : List.of((Integer[]) key.getArray()),
-        row.getBoolean(6),
-        row.getLong(7),
-        row.getBoolean(8),
-        row.getString(9));
-  }
-
-  private SourceTable describe(Listed table) throws SQLException {
-    if (table.obstacle != null) {
-      throw refusal(
-          table, Obstacle.valueOf(table.obstacle).advice.replace("%s", Sql.identifier(table.name)));
+  /** In name order. */
+  List<Entry> entries() throws SQLException {
+    Map<Relation, List<Relation>> leaves = selected(Relation.all(connection, source));
+    long[] tables = leaves.keySet().stream().mapToLong(Relation::oid).toArray();
+    long[] files =
+        leaves.values().stream().flatMap(List::stream).mapToLong(Relation::oid).toArray();
+    Map<Long, List<Attribute>> attributes =
+        Sql.query(connection, COLUMNS, Catalog::attribute, (Object) tables).stream()
+            .collect(groupingBy(Attribute::table));
+    Map<Long, List<Index>> indexes =
+        Sql.query(connection, INDEXES, Catalog::index, (Object) tables).stream()
+            .collect(groupingBy(Index::table));
+    Map<Long, List<Initial>> initials =
+        Sql.query(
+                connection,
+                INITIAL_VALUES,
+                row -> new Initial(row.getLong(1), row.getString(2), row.getString(3)),
+                (Object) files)
+            .stream()
+            .collect(groupingBy(Initial::table));
+    List<Entry> entries = new ArrayList<>();
+    for (Map.Entry<Relation, List<Relation>> table : leaves.entrySet()) {
+      List<Attribute> own = attributes.getOrDefault(table.getKey().oid(), List.of());
+      Listing listing =
+          describe(
+              table.getKey(),
+              table.getValue(),
+              own,
+              indexes.getOrDefault(table.getKey().oid(), List.of()));
+      Map<Integer, byte[]> initial = new HashMap<>();
+      for (Relation leaf : table.getValue()) {
+        for (Initial value : initials.getOrDefault(leaf.oid(), List.of())) {
+          listing
+              .table()
+              .column(value.column)
+              .ifPresent(
+                  column ->
+                      initial.put(
+                          column.number(),
+                          PostgresValues.onlyElement(value.array.getBytes(UTF_8))));
+        }
+      }
+      entries.add(
+          new Entry(
+              listing,
+              initial,
+              own.stream()
+                  .filter(Attribute::dropped)
+                  .collect(toMap(Attribute::number, Attribute::altered))));
     }
-    List<SourceTable.Column> columns =
-        Sql.query(connection, COLUMNS, row -> column(table, row), table.oid);
-    List<String> key =
-        table.key.stream()
-            .flatMap(number -> columns.stream().filter(column -> column.number() == number))
-            .map(SourceTable.Column::name)
-            .toList();
-    List<String> labels = new ArrayList<>();
-    for (SourceTable.Column column : columns) {
-      labels.addAll(types.enumLabels(column.typeOid()));
+    return entries;
+  }
+
+  /** Each selected table, with the tables that hold its rows. */
+  private Map<Relation, List<Relation>> selected(List<Relation> all) {
+    Map<Long, Relation> byOid = all.stream().collect(toMap(Relation::oid, relation -> relation));
+    Map<Relation, List<Relation>> leaves = new TreeMap<>(Comparator.comparing(Relation::name));
+    for (Relation relation : all) {
+      Relation top = null;
+      for (Relation above = relation; above != null; above = byOid.get(above.parent())) {
+        top = source.selection().selects(above.name()) ? above : top;
+      }
+      if (top != null) {
+        List<Relation> parts = leaves.computeIfAbsent(top, unused -> new ArrayList<>());
+        if (!relation.isPartitioned()) {
+          parts.add(relation);
+        }
+      }
     }
+    return leaves;
+  }
+
+  private Listing describe(
+      Relation table, List<Relation> leaves, List<Attribute> attributes, List<Index> indexes)
+      throws SQLException {
+    Map<Integer, SourceTable.Column> columns = new LinkedHashMap<>();
+    Map<Integer, Marks.Attribute> marks = new HashMap<>();
+    for (Attribute attribute : attributes) {
+      if (!attribute.dropped) {
+        columns.put(
+            attribute.number,
+            types.column(
+                attribute.number,
+                attribute.name,
+                attribute.type,
+                attribute.modifier,
+                attribute.generated));
+        marks.put(
+            attribute.number,
+            new Marks.Attribute(attribute.altered, types.spelling(attribute.type)));
+      }
+    }
+    Function<Index, List<String>> names =
+        index ->
+            index.columns.stream()
+                .map(number -> requireNonNull(columns.get(number)).name())
+                .toList();
+    Optional<Index> key =
+        indexes.stream()
+            .filter(index -> table.identity() == 'i' ? index.identity : index.primary)
+            .findFirst();
+    boolean whole =
+        table.identity() == 'f' && leaves.stream().allMatch(leaf -> leaf.identity() == 'f');
     SourceTable described =
         new SourceTable(
-            table.oid,
-            table.name,
-            columns,
-            key,
-            settings.selection().targetsOf(table.name),
-            new SourceTable.Marks(table.file, table.alteredWithFile, labels, table.publication));
-    described.definitions(settings.tableOptions());
-    if (!table.logsWholeRows
-        && settings
-            .tableOptions()
-            .find(TableOptions.ORDERING_FIELD)
-            .filter(field -> !key.contains(field))
-            .isPresent()) {
-      throw refusal(
-          table,
-          "logs its deletes without the ordering.field. Run ALTER TABLE %s REPLICA IDENTITY FULL"
-              .formatted(Sql.identifier(table.name)));
-    }
-    return described;
+            table.name(),
+            List.copyOf(columns.values()),
+            key.map(names).orElse(List.of()),
+            whole,
+            new Marks.Postgres(
+                table.oid(),
+                table.isPartitioned(),
+                leaves.stream().collect(toMap(Relation::oid, Relation::file)),
+                table.lastColumn(),
+                marks,
+                table.named(),
+                table.publication(),
+                key.isEmpty() && !whole ? leaves.stream().mapToLong(Relation::changed).sum() : 0));
+    return new Listing(
+        described, obstacles(table, leaves, key), indexes.stream().map(names).toList());
   }
 
-  private SourceTable.Column column(Listed table, ResultSet row) throws SQLException {
-    String name = row.getString(2);
-    if (row.getBoolean(6)) {
-      throw refusal(
-          table,
-          "has the generated column '%s', which the log leaves out. Make it a plain column"
-              .formatted(name));
+  private List<String> obstacles(Relation table, List<Relation> leaves, Optional<Index> key)
+      throws SQLException {
+    List<String> found = new ArrayList<>();
+    if (table.isPartitioned()
+        && connection.getMetaData().getDatabaseMajorVersion() < PUBLISHES_PARTITIONS_FROM) {
+      found.add("is partitioned, which takes PostgreSQL 13. Select its partitions as tables");
     }
-    String declared = row.getString(5);
-    LogicalType type =
-        types
-            .of(row.getLong(3), row.getInt(4))
-            .orElseThrow(
-                () ->
-                    refusal(
-                        table,
-                        "has the column '%s' of type %s, which is not supported. Change its type"
-                            .formatted(name, declared)));
-    return new SourceTable.Column(
-        row.getInt(1), name, row.getLong(3), row.getInt(4), ColumnTypes.normalize(type));
+    for (Relation leaf : leaves) {
+      if (!leaf.logged()) {
+        found.add(
+            "has rows that are not logged. Run ALTER TABLE %s SET LOGGED"
+                .formatted(Sql.identifier(leaf.name())));
+      }
+      boolean otherKey =
+          !leaf.equals(table)
+              && leaf.identity() != 'f'
+              && (leaf.identity() == 'i' || table.identity() == 'i');
+      if (key.isPresent() && (leaf.identity() == 'n' || otherKey)) {
+        found.add(
+            "does not log its primary key. Run ALTER TABLE %s REPLICA IDENTITY %s"
+                .formatted(
+                    Sql.identifier(leaf.name()), table.identity() == 'i' ? "FULL" : "DEFAULT"));
+      }
+    }
+    if (key.isPresent() && !key.get().immediate) {
+      found.add(
+          "has a deferrable primary key, which the log cannot identify rows by. Make it NOT"
+              + " DEFERRABLE");
+    }
+    if (!table.access().readable()) {
+      found.add(
+          "cannot be read by the source's user. Grant it USAGE on the schema and SELECT on "
+              + Sql.identifier(table.name()));
+    }
+    if (table.access().filtered()) {
+      found.add(
+          "hides rows from the source's user by row-level security. Give that user BYPASSRLS");
+    }
+    return found;
   }
 
-  private static LockstepException refusal(Listed table, String advice) {
-    return new LockstepException(
-        "Source table %s %s, or %s".formatted(table.name, advice, Cures.EXCLUDE));
+  private static Attribute attribute(ResultSet row) throws SQLException {
+    return new Attribute(
+        row.getLong(1),
+        row.getInt(2),
+        row.getString(3),
+        row.getLong(4),
+        row.getInt(5),
+        row.getBoolean(6),
+        row.getBoolean(7),
+        row.getLong(8));
+  }
+
+  private static Index index(ResultSet row) throws SQLException {
+    return new Index(
+        row.getLong(1),
+        List.of((Integer[]) row.getArray(2).getArray()),
+        row.getBoolean(3),
+        row.getBoolean(4),
+        row.getBoolean(5));
   }
 }

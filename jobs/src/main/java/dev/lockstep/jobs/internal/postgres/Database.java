@@ -3,16 +3,20 @@ package dev.lockstep.jobs.internal.postgres;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.lockstep.jobs.internal.database.Cures;
+import dev.lockstep.jobs.internal.database.Server;
+import dev.lockstep.jobs.internal.database.Sql;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.config.Option;
 import java.io.IOException;
-import java.io.Serializable;
+import java.security.GeneralSecurityException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.postgresql.PGProperty;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
@@ -23,7 +27,7 @@ import org.postgresql.util.ServerErrorMessage;
  * @param driver settings that pass to the JDBC driver; they may hold secrets
  */
 public record Database(String host, int port, String name, String user, Map<String, String> driver)
-    implements Serializable {
+    implements Server {
 
   /** Values are parsed from their text, so these are the same for a table and for the log. */
   private static final String SESSION =
@@ -37,16 +41,7 @@ public record Database(String host, int port, String name, String user, Map<Stri
           .<Option<?>>map(property -> Option.secret(property.getName()))
           .toList();
 
-  /** Work on a connection. */
-  public interface Work<T> {
-    T on(Connection connection) throws SQLException, IOException;
-  }
-
-  /** Work on a connection that has no result. */
-  public interface Action {
-    void on(Connection connection) throws SQLException, IOException;
-  }
-
+  @Override
   public Connection connect() throws SQLException {
     return connect(Map.of());
   }
@@ -64,29 +59,7 @@ public record Database(String host, int port, String name, String user, Map<Stri
             "0"));
   }
 
-  /** Does some work on a connection of its own, and explains its failure. */
-  public <T> T with(Work<T> work) throws IOException {
-    try (Connection connection = connect()) {
-      return work.on(connection);
-    } catch (SQLException e) {
-      throw explain(e);
-    }
-  }
-
-  /** Like {@link #with}, for work that has no result. */
-  public void run(Action action) throws IOException {
-    with(
-        connection -> {
-          action.on(connection);
-          return action;
-        });
-  }
-
-  /**
-   * Returns the exception for a failure that may pass.
-   *
-   * @throws LockstepException for one that will not
-   */
+  @Override
   public IOException explain(SQLException e) {
     String state = requireNonNullElse(e.getSQLState(), "");
     ServerErrorMessage reply =
@@ -94,7 +67,8 @@ public record Database(String host, int port, String name, String user, Map<Stri
     String said = reply != null ? reply.getMessage() : e.getMessage();
     String what =
         "PostgreSQL at %s: %s".formatted(this, String.valueOf(said).replaceFirst("\\.?\\s*$", "."));
-    if (state.startsWith("28") || state.equals("08004")) {
+    boolean untrusted = ExceptionUtils.indexOfType(e, GeneralSecurityException.class) >= 0;
+    if (state.startsWith("28") || state.equals("08004") || untrusted) {
       throw new LockstepException(
           what
               + " Check the source's username, password and TLS settings, and the server's"
@@ -121,7 +95,6 @@ public record Database(String host, int port, String name, String user, Map<Stri
         e);
   }
 
-  /** Holds no secret. */
   @Override
   public String toString() {
     return "%s:%d/%s".formatted(host, port, name);

@@ -1,57 +1,62 @@
 package dev.lockstep.jobs.internal.postgres;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.toMap;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
 
-import dev.lockstep.sink.Change;
+import dev.lockstep.jobs.internal.database.SourceTable;
+import dev.lockstep.jobs.internal.database.Subscriber;
 import dev.lockstep.table.LockstepException;
-import dev.lockstep.table.TableName;
-import dev.lockstep.table.internal.config.Options;
-import dev.lockstep.table.internal.row.ByteSink;
+import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
+import java.sql.SQLException;
+import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.function.Consumer;
-import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.replication.LogSequenceNumber;
 
-/** Turns the messages of pgoutput, protocol version 1, into changes. */
+/** Passes on the messages inside a transaction of pgoutput, protocol version 1. */
 final class LogDecoder {
-  private static final Instant POSTGRES_EPOCH = Instant.parse("2000-01-01T00:00:00Z");
+  /** A table, and where its logged columns stand for as long as nothing about it changes. */
+  private static final class Route {
+    final Subscriber.Followed followed;
+    @Nullable SourceTable table;
+    @Nullable LoggedTable logged;
+    int[] positions = {};
 
-  /** By oid. A publication that a user made may send other tables too. */
-  private final Map<Long, RowEmitter> tables;
-
-  private boolean inTransaction;
-  private long lastCommitEnd;
-
-  LogDecoder(List<SourceTable> tables, Options tableOptions) {
-    this.tables =
-        tables.stream()
-            .collect(toMap(SourceTable::oid, table -> new RowEmitter(table, tableOptions)));
+    Route(Subscriber.Followed followed) {
+      this.followed = followed;
+    }
   }
 
-  boolean inTransaction() {
-    return inTransaction;
+  private final CatalogWatch watch;
+
+  /** By oid. A table that was renamed may be followed under both names for a while. */
+  private final Map<Long, List<Route>> routes;
+
+  private final Map<Long, LoggedTable> logged = new HashMap<>();
+
+  LogDecoder(Subscriber subscriber, CatalogWatch watch) {
+    this.watch = watch;
+    this.routes =
+        subscriber.tables().stream()
+            .map(Route::new)
+            .collect(groupingBy(route -> Catalog.marks(route.followed.table()).oid()));
   }
 
-  /** Where the log goes on after the last transaction that was decoded. */
-  long lastCommitEnd() {
-    return lastCommitEnd;
-  }
-
-  void decode(ByteBuffer message, Consumer<Change> out) {
-    char kind = (char) message.get();
+  void decode(char kind, ByteBuffer message, int transaction) throws SQLException, IOException {
     switch (kind) {
-      case 'B' -> inTransaction = true;
-      case 'C' -> commit(message, out);
-      case 'R' -> table(message).ifPresent(table -> checkRelation(table.table(), message));
-      case 'I', 'U', 'D' -> table(message).ifPresent(table -> change(table, message, out));
-      case 'T' -> truncate(message, out);
+      case 'R' -> logged.put(oid(message), LoggedTable.parse(message));
+      case 'I', 'U', 'D' -> {
+        long oid = oid(message);
+        for (Route route : routes.getOrDefault(oid, List.of())) {
+          if (isReady(route, oid, transaction)) {
+            change(kind, route, message.slice());
+          }
+        }
+      }
+      case 'T' -> truncate(message);
       case 'O', 'Y' -> {
         // An origin's name, or a type's: neither changes a row.
       }
@@ -62,102 +67,83 @@ final class LogDecoder {
     }
   }
 
-  private Optional<RowEmitter> table(ByteBuffer message) {
-    return Optional.ofNullable(tables.get(Integer.toUnsignedLong(message.getInt())));
+  private static long oid(ByteBuffer message) {
+    return Integer.toUnsignedLong(message.getInt());
   }
 
-  private void commit(ByteBuffer message, Consumer<Change> out) {
-    message.get(); // flags
-    message.getLong(); // where the commit record starts
-    lastCommitEnd = message.getLong();
-    out.accept(
-        Change.position(
-            LogSequenceNumber.valueOf(lastCommitEnd).asString(),
-            POSTGRES_EPOCH.plus(message.getLong(), ChronoUnit.MICROS)));
-    inTransaction = false;
+  @SuppressWarnings("ReferenceEquality") // It runs for each row, and only spares work.
+  private boolean isReady(Route route, long oid, int transaction) throws SQLException, IOException {
+    LoggedTable described = requireNonNull(logged.get(oid));
+    if (route.followed.takes()
+        && (route.logged != described || route.table != route.followed.table())) {
+      watch.match(route.followed, described, transaction);
+      route.logged = described;
+      route.table = route.followed.table();
+      route.positions = LoggedTable.positionsIn(route.table);
+    }
+    return route.followed.takes();
   }
 
-  private void truncate(ByteBuffer message, Consumer<Change> out) {
+  private void truncate(ByteBuffer message) throws IOException {
     int count = message.getInt();
     message.get(); // whether it cascaded or restarted sequences
     for (int i = 0; i < count; i++) {
-      table(message).ifPresent(table -> table.emitTruncate(out));
+      for (Route route : routes.getOrDefault(oid(message), List.of())) {
+        if (route.followed.takes()) {
+          route.followed.truncate();
+        }
+      }
     }
   }
 
   /** An old row (K: its key, O: all of it), a new one (N), or both. */
-  private static void change(RowEmitter table, ByteBuffer message, Consumer<Change> out) {
-    byte[] @Nullable [] nothing = new byte[table.table().columns().size()][];
-    if (message.get() == 'N') {
-      table.emit(RowKind.INSERT, tuple(table.table(), message, nothing), out);
-      return;
+  private void change(char kind, Route route, ByteBuffer message) throws SQLException, IOException {
+    Subscriber.Followed table = route.followed;
+    BitSet omitted = new BitSet();
+    boolean hasOld = message.get() != 'N';
+    byte[] @Nullable [] first = tuple(route, message, omitted);
+    if (kind == 'I') {
+      table.insert(first);
+    } else if (kind == 'D') {
+      table.delete(first);
+    } else if (!hasOld) {
+      table.update(null, first, omitted);
+    } else {
+      message.get();
+      byte[] @Nullable [] after = tuple(route, message, omitted);
+      for (int position : omitted.stream().toArray()) {
+        after[position] = first[position];
+        omitted.set(position, first[position] == null);
+      }
+      if (table.copiesAny(omitted) && !keyOf(table, first).equals(keyOf(table, after))) {
+        table.move(first, positions -> watch.find(table, positions, keyOf(table, after)));
+      } else {
+        table.update(first, after, omitted);
+      }
     }
-    byte[] @Nullable [] before = tuple(table.table(), message, nothing);
-    if (!message.hasRemaining()) {
-      table.emit(RowKind.DELETE, before, out);
-      return;
-    }
-    message.get();
-    byte[] @Nullable [] after = tuple(table.table(), message, before);
-    if (!table.haveSameKey(before, after)) {
-      table.emit(RowKind.DELETE, before, out);
-    }
-    table.emit(RowKind.INSERT, after, out);
   }
 
-  /** A large value that an update left alone (u) is not sent again, but the old row may have it. */
-  private static byte[] @Nullable [] tuple(
-      SourceTable table, ByteBuffer message, byte[] @Nullable [] before) {
-    byte[] @Nullable [] values = new byte[message.getShort()][];
-    for (int i = 0; i < values.length; i++) {
+  /** A large value that an update left alone (u) is not sent again. */
+  private static byte[] @Nullable [] tuple(Route route, ByteBuffer message, BitSet omitted) {
+    byte[] @Nullable [] cells = new byte[route.followed.table().columns().size()][];
+    for (int i = 0, count = message.getShort(); i < count; i++) {
       byte kind = message.get();
       if (kind == 't') {
         byte[] text = new byte[message.getInt()];
         message.get(text);
-        values[i] = text;
+        cells[route.positions[i]] = text;
       } else if (kind == 'u') {
-        values[i] = before[i];
-        if (values[i] == null) {
-          throw new LockstepException(
-              "An update of source table %s left the large value of column '%s' out of the log. Run ALTER TABLE %s REPLICA IDENTITY FULL, then %s"
-                  .formatted(
-                      table.name(),
-                      table.columns().get(i).name(),
-                      Sql.identifier(table.name()),
-                      Cures.RELOAD));
-        }
+        omitted.set(route.positions[i]);
       }
     }
-    return values;
+    return cells;
   }
 
-  /** The server describes a table before its first row, and again after each change to it. */
-  private static void checkRelation(SourceTable table, ByteBuffer message) {
-    if (!table.name().equals(new TableName(string(message), string(message)))) {
-      throw CatalogWatch.changed(table.name(), "was renamed");
-    }
-    boolean logsWholeRows = message.get() == 'f';
-    if (message.getShort() != table.columns().size()) {
-      throw CatalogWatch.changed(table.name(), "has gained or lost a column");
-    }
-    for (SourceTable.Column column : table.columns()) {
-      boolean inKey = (message.get() & 1) != 0;
-      if (!string(message).equals(column.name())
-          || Integer.toUnsignedLong(message.getInt()) != column.typeOid()
-          || message.getInt() != column.typeModifier()
-          || (!logsWholeRows && inKey != table.key().contains(column.name()))) {
-        throw CatalogWatch.changed(
-            table.name(),
-            "has changed the name, type or key of its column '%s'".formatted(column.name()));
-      }
-    }
-  }
-
-  private static String string(ByteBuffer message) {
-    ByteSink text = new ByteSink();
-    for (byte next = message.get(); next != 0; next = message.get()) {
-      text.putByte(next);
-    }
-    return new String(text.array(), 0, text.length(), UTF_8);
+  private static List<String> keyOf(Subscriber.Followed followed, byte[] @Nullable [] row) {
+    SourceTable table = followed.table();
+    return table.key().stream()
+        .map(name -> table.columns().indexOf(table.column(name).orElseThrow()))
+        .map(position -> new String(requireNonNull(row[position]), UTF_8))
+        .toList();
   }
 }

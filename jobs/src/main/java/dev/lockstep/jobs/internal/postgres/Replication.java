@@ -1,154 +1,208 @@
 package dev.lockstep.jobs.internal.postgres;
 
+import dev.lockstep.jobs.internal.database.Cures;
+import dev.lockstep.jobs.internal.database.Listing;
+import dev.lockstep.jobs.internal.database.SourceDatabase;
+import dev.lockstep.jobs.internal.database.SourceTable;
+import dev.lockstep.jobs.internal.database.Sql;
 import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.TableName;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
-import org.postgresql.replication.LogSequenceNumber;
+import java.util.Set;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The server's side of a pipeline: its settings, the slot and the publication. */
-public final class Replication {
+/** The server's side of a pipeline: its settings, the slot and the publications. */
+final class Replication {
   private static final Logger LOG = LoggerFactory.getLogger(Replication.class);
   private static final int OLDEST_SERVER = 12;
 
-  /** How long the sender of a pipeline that just died may take to let go of the slot. */
+  /** How long the sender of a connection that just ended may take to let go of the slot. */
   private static final Duration SLOT_PATIENCE = Duration.ofSeconds(3);
+
+  private static final String WRITERS =
+      """
+      SELECT DISTINCT virtualtransaction FROM pg_locks
+      WHERE relation::int8 = ANY (?) AND granted
+        AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+        AND mode NOT IN ('AccessShareLock', 'RowShareLock', 'ShareUpdateExclusiveLock')
+      """;
 
   private record Slot(boolean fits, boolean lost, int activePid, long confirmed) {}
 
-  /**
-   * Where a load begins.
-   *
-   * @param tables as they were once published
-   */
-  public record Start(List<SourceTable> tables, long position) {}
-
   private final Connection connection;
-  private final PostgresSettings settings;
-  private final Publication publication;
+  private final Postgres source;
+  private final Publications publications;
 
-  public Replication(Connection connection, PostgresSettings settings) {
+  Replication(Connection connection, Postgres source) {
     this.connection = connection;
-    this.settings = settings;
-    this.publication = new Publication(connection, settings);
+    this.source = source;
+    this.publications = new Publications(connection, source);
   }
 
-  /** Checks all that a pipeline needs, and returns its tables. Changes nothing. */
-  public List<SourceTable> check() throws SQLException, IOException {
-    checkServer();
-    List<SourceTable> tables = new Catalog(connection, settings).tables();
-    checkSlot();
-    publication.check(tables);
-    return tables;
+  List<String> check(List<Listing> tables) throws SQLException, IOException {
+    List<String> problems = new ArrayList<>();
+    Consumer<String> report =
+        problem -> problems.add("PostgreSQL at %s %s".formatted(source.server(), problem));
+    checkServer(report);
+    checkSlot(report);
+    problems.addAll(publications.check(tables));
+    return problems;
   }
 
-  /**
-   * Makes the publication and the slot, and returns where to start in the log. Every transaction is
-   * then either visible to reads that begin afterwards, or sent from that position on, or both.
-   */
-  public Start prepare() throws SQLException, IOException {
-    publication.ensure(check());
-    List<SourceTable> tables = new Catalog(connection, settings).tables();
-    // Creating a slot waits for running transactions, however long they take.
-    Sql.execute(connection, "SET lock_timeout = 0");
-    connection.setNetworkTimeout(Runnable::run, 0);
-    if (slot().filter(Slot::lost).isPresent()) {
-      Sql.value(connection, "SELECT pg_drop_replication_slot(?)::text", settings.slot());
-    }
-    if (slot().isEmpty()) {
-      Sql.value(
-          connection, "SELECT pg_create_logical_replication_slot(?, 'pgoutput')", settings.slot());
-    }
+  /** Makes the publications and, for a new pipeline, the slot. */
+  SourceDatabase.Start begin(Set<TableName> wanted, boolean first)
+      throws SQLException, IOException {
+    List<Listing> before = source.tables(connection);
+    Cures.requireNone(first ? check(before) : publications.check(before));
+    List<SourceTable> added = publications.ensure(before);
+    long[] files = filesOf(before, wanted);
     // A change that was made before its table was published would not be sent.
-    outwaitRunningTransactions();
-    long start = mark();
+    if (first) {
+      createSlot();
+      outwaitAllTransactions();
+    } else {
+      outwaitWriters(files);
+      publications.announceAgain(added);
+    }
+    List<Listing> tables = source.tables(connection);
+    String start = source.mark(connection);
     // A commit reaches the log a moment before other sessions see it.
-    outwaitRunningTransactions();
-    return new Start(tables, start);
+    outwaitWriters(files);
+    // A table that was replaced meanwhile, or has come to need the other publication, is not sent.
+    List<Listing> loaded = tables.stream().filter(table -> wanted.contains(table.name())).toList();
+    return publications.cover(loaded) && Arrays.equals(files, filesOf(tables, wanted))
+        ? new SourceDatabase.Start(tables, start)
+        : begin(wanted, first);
   }
 
-  /** Writes to the log, and returns a position that is past every commit that was visible. */
-  public long mark() throws SQLException {
-    return LogSequenceNumber.valueOf(
-            Sql.value(connection, "SELECT pg_logical_emit_message(true, 'lockstep', '')"))
-        .asLong();
+  private static long[] filesOf(List<Listing> tables, Set<TableName> wanted) {
+    return tables.stream()
+        .filter(table -> wanted.contains(table.name()))
+        .flatMap(table -> Catalog.marks(table.table()).files().keySet().stream())
+        .mapToLong(Long::longValue)
+        .sorted()
+        .toArray();
   }
 
   /** The server would start later than asked without a word, so this is checked first. */
-  void requireLogFrom(long position) throws SQLException {
+  void requireLogFrom(long position) throws SQLException, IOException {
     Slot slot =
-        slot()
+        idleSlot()
             .filter(found -> !found.lost)
             .orElseThrow(
                 () ->
                     new LockstepException(
                         "The replication slot '%s' is gone or was invalidated, and with it the changes since the last checkpoint. To go on, %s"
-                            .formatted(settings.slot(), Cures.RELOAD)));
-    long end =
-        LogSequenceNumber.valueOf(Sql.value(connection, "SELECT pg_current_wal_lsn()")).asLong();
-    if (slot.confirmed > position || position > end) {
+                            .formatted(source.slot(), Cures.RELOAD)));
+    if (slot.confirmed > position
+        || position > Lsn.parse(Sql.value(connection, "SELECT pg_current_wal_lsn()"))) {
       throw new LockstepException(
           "The replication slot '%s' cannot go on from %s, where this job's state stands: something else has read from it, or the state or the server was set back. To go on, %s"
-              .formatted(
-                  settings.slot(), LogSequenceNumber.valueOf(position).asString(), Cures.RELOAD));
+              .formatted(source.slot(), Lsn.text(position), Cures.RELOAD));
     }
   }
 
-  private void checkServer() throws SQLException {
+  void retire() throws SQLException, IOException {
+    if (idleSlot().isPresent()) {
+      Sql.value(connection, "SELECT pg_drop_replication_slot(?)::text", source.slot());
+    }
+    publications.retire();
+  }
+
+  private void createSlot() throws SQLException {
+    // That waits for running transactions, however long they take.
+    Sql.execute(connection, "SET lock_timeout = 0");
+    connection.setNetworkTimeout(Runnable::run, 0);
+    if (slot().filter(Slot::lost).isPresent()) {
+      Sql.value(connection, "SELECT pg_drop_replication_slot(?)::text", source.slot());
+    }
+    if (slot().isEmpty()) {
+      Sql.value(
+          connection, "SELECT pg_create_logical_replication_slot(?, 'pgoutput')", source.slot());
+    }
+  }
+
+  private void checkServer(Consumer<String> report) throws SQLException {
     int version = connection.getMetaData().getDatabaseMajorVersion();
-    require(
-        version >= OLDEST_SERVER,
-        "is version %d. Upgrade it to %d or later.".formatted(version, OLDEST_SERVER));
+    if (version < OLDEST_SERVER) {
+      report.accept("is version %d. Upgrade it to %d or later.".formatted(version, OLDEST_SERVER));
+    }
     String level = Sql.value(connection, "SHOW wal_level");
-    require(
-        level.equals("logical"),
-        "has wal_level = %s. Run ALTER SYSTEM SET wal_level = logical, and restart the server."
-            .formatted(level));
-    require(
-        Sql.value(connection, "SELECT pg_is_in_recovery()").equals("f"),
-        "is a standby. Point the pipeline at the primary.");
+    if (!level.equals("logical")) {
+      report.accept(
+          "has wal_level = %s. Run ALTER SYSTEM SET wal_level = logical, and restart the server."
+              .formatted(level));
+    }
+    if (Sql.value(connection, "SELECT pg_is_in_recovery()").equals("t")) {
+      report.accept("is a standby. Point the pipeline at the primary.");
+    }
+    if (Sql.value(connection, "SHOW synchronous_standby_names").contains("*")) {
+      report.accept(
+          "could take the pipeline for a synchronous standby, and wait for it. Name the standbys in"
+              + " synchronous_standby_names.");
+    }
     try {
-      settings.database().connectForReplication().close();
+      source.server().connectForReplication().close();
     } catch (SQLException e) {
-      require(
-          !"42501".equals(e.getSQLState()),
-          "does not let this user replicate. Run ALTER ROLE %s REPLICATION."
-              .formatted(Sql.identifier(settings.database().user())));
-      throw e;
+      if ("42501".equals(e.getSQLState())) {
+        report.accept(
+            "does not let this user replicate. Run ALTER ROLE %s REPLICATION."
+                .formatted(Sql.identifier(source.server().user())));
+      } else if ("53300".equals(e.getSQLState())) {
+        report.accept("has no replication connection free. Raise max_wal_senders.");
+      } else {
+        throw e;
+      }
     }
   }
 
-  private void checkSlot() throws SQLException, IOException {
+  private void checkSlot(Consumer<String> report) throws SQLException, IOException {
+    Slot slot = idleSlot().orElse(null);
+    String free =
+        "SELECT count(*) < current_setting('max_replication_slots')::int FROM pg_replication_slots";
+    if (slot == null && Sql.value(connection, free).equals("f")) {
+      report.accept(
+          "has no free replication slot. Drop one that is unused, or raise max_replication_slots.");
+    } else if (slot != null && !slot.fits) {
+      report.accept(
+          "has a slot '%s' for another database or plugin. Choose another slot.name."
+              .formatted(source.slot()));
+    } else if (slot != null && slot.activePid != 0) {
+      report.accept(
+          "has the slot '%s' in use by its process %d. Stop what reads from it, or choose another slot.name."
+              .formatted(source.slot(), slot.activePid));
+    }
+  }
+
+  /** The slot, once nothing reads from it or patience is up. */
+  private Optional<Slot> idleSlot() throws SQLException, IOException {
     long deadline = System.nanoTime() + SLOT_PATIENCE.toNanos();
     Optional<Slot> slot = slot();
     while (slot.isPresent() && slot.get().activePid != 0 && System.nanoTime() - deadline < 0) {
       pause();
       slot = slot();
     }
-    if (slot.isEmpty()) {
-      require(
-          Sql.value(
-                  connection,
-                  "SELECT count(*) < current_setting('max_replication_slots')::int FROM"
-                      + " pg_replication_slots")
-              .equals("t"),
-          "has no free replication slot. Drop one that is unused, or raise max_replication_slots.");
-      return;
+    return slot;
+  }
+
+  private void outwaitWriters(long[] tables) throws SQLException, IOException {
+    Set<String> writers =
+        new HashSet<>(Sql.query(connection, WRITERS, row -> row.getString(1), (Object) tables));
+    while (!writers.isEmpty()) {
+      pause();
+      writers.retainAll(Sql.query(connection, WRITERS, row -> row.getString(1), (Object) tables));
     }
-    require(
-        slot.get().fits,
-        "has a slot '%s' for another database or plugin. Choose another slot.name."
-            .formatted(settings.slot()));
-    require(
-        slot.get().activePid == 0,
-        "has the slot '%s' in use by its process %d. Stop what reads from it, or choose another slot.name."
-            .formatted(settings.slot(), slot.get().activePid));
   }
 
   private Optional<Slot> slot() throws SQLException {
@@ -165,13 +219,14 @@ public final class Replication {
                     row.getBoolean(1),
                     row.getBoolean(2),
                     row.getInt(3),
-                    LogSequenceNumber.valueOf(row.getString(4)).asLong()),
-            settings.slot())
+                    Lsn.parse(row.getString(4))),
+            source.slot())
         .stream()
         .findFirst();
   }
 
-  private void outwaitRunningTransactions() throws SQLException, IOException {
+  /** The server fails on one that it must decode from before the publications were there. */
+  private void outwaitAllTransactions() throws SQLException, IOException {
     long fence = Long.parseLong(Sql.value(connection, "SELECT txid_current()"));
     LOG.info("Waiting for the source's transactions before {} to end.", fence);
     while (Long.parseLong(
@@ -187,12 +242,6 @@ public final class Replication {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new InterruptedIOException("Interrupted while waiting for PostgreSQL");
-    }
-  }
-
-  private void require(boolean met, String otherwise) {
-    if (!met) {
-      throw new LockstepException("PostgreSQL at %s %s".formatted(settings.database(), otherwise));
     }
   }
 }

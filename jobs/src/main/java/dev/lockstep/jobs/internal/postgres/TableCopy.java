@@ -1,56 +1,114 @@
 package dev.lockstep.jobs.internal.postgres;
 
-import dev.lockstep.sink.Change;
-import dev.lockstep.table.internal.config.Options;
+import static java.util.stream.Collectors.joining;
+
+import dev.lockstep.jobs.internal.database.Chunk;
+import dev.lockstep.jobs.internal.database.SourceDatabase;
+import dev.lockstep.jobs.internal.database.SourceTable;
+import dev.lockstep.jobs.internal.database.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Arrays;
-import java.util.function.Consumer;
-import org.apache.flink.types.RowKind;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyOut;
 
-/** Streams a range of a table's rows, by COPY. */
-public final class TableCopy {
-  private final RowEmitter emitter;
+/**
+ * Streams some of a table's rows, by COPY. The server compares keys, by its collations and types.
+ */
+final class TableCopy implements SourceDatabase.Rows {
   private final CopyOut copy;
+  private final int[] positions;
   private final int columns;
 
-  public TableCopy(Connection connection, SourceTable table, Chunk range, Options tableOptions)
+  private TableCopy(Connection connection, SourceTable table, int[] positions, String condition)
       throws SQLException {
-    emitter = new RowEmitter(table, tableOptions);
+    this.positions = positions;
     columns = table.columns().size();
+    String chosen =
+        quoted(Arrays.stream(positions).mapToObj(i -> table.columns().get(i).name()).toList());
     copy =
         connection
             .unwrap(PGConnection.class)
             .getCopyAPI()
             .copyOut(
-                "COPY (SELECT %s %s) TO STDOUT"
-                    .formatted(
-                        Chunk.columns(
-                            table.columns().stream().map(SourceTable.Column::name).toList()),
-                        range.fromWhere(table)));
+                "COPY (SELECT %s FROM %s WHERE %s) TO STDOUT"
+                    .formatted(chosen, from(table), condition));
   }
 
-  /** Emits one row. Returns false if there was none left. */
-  public boolean emitNext(Consumer<Change> out) throws SQLException {
+  static TableCopy of(Connection connection, SourceTable table, int[] positions, Chunk range)
+      throws SQLException {
+    return new TableCopy(
+        connection,
+        table,
+        positions,
+        compare(table, ">", range.after()) + " AND " + compare(table, "<=", range.through()));
+  }
+
+  /** The row with a key, or null. */
+  static byte @Nullable [] @Nullable [] find(
+      Connection connection, SourceTable table, int[] positions, List<String> key)
+      throws SQLException {
+    TableCopy rows = new TableCopy(connection, table, positions, compare(table, "=", key));
+    byte @Nullable [] @Nullable [] row = rows.next();
+    if (row != null) {
+      rows.next();
+    }
+    return row;
+  }
+
+  static Chunk nextChunk(Connection connection, SourceTable table, List<String> after, int rows)
+      throws SQLException {
+    if (table.key().isEmpty()) {
+      return Chunk.WHOLE;
+    }
+    String sql =
+        "SELECT %1$s FROM %2$s WHERE %3$s ORDER BY %1$s OFFSET %4$s LIMIT 1"
+            .formatted(
+                quoted(table.key()),
+                from(table),
+                compare(table, ">", after),
+                Integer.toString(rows - 1));
+    return new Chunk(after, Chunk.firstRow(connection, sql));
+  }
+
+  /** Without the tables that inherit from it. */
+  static String from(SourceTable table) {
+    return (Catalog.marks(table).partitioned() ? "" : "ONLY ") + Sql.identifier(table.name());
+  }
+
+  @Override
+  public byte @Nullable [] @Nullable [] next() throws SQLException {
     byte[] line = copy.readFromCopy();
     if (line == null) {
-      return false;
+      return null;
     }
-    byte[] @Nullable [] values = new byte[columns][];
+    byte[] @Nullable [] cells = new byte[columns][];
     int start = 0;
-    for (int column = 0; column < columns; column++) {
+    for (int position : positions) {
       int end = start;
       while (line[end] != '\t' && line[end] != '\n') {
         end++;
       }
-      values[column] = unescape(line, start, end);
+      cells[position] = unescape(line, start, end);
       start = end + 1;
     }
-    emitter.emit(RowKind.INSERT, values, out);
-    return true;
+    return cells;
+  }
+
+  private static String quoted(List<String> names) {
+    return names.stream().map(Sql::identifier).collect(joining(", "));
+  }
+
+  private static String compare(SourceTable table, String comparison, List<String> key) {
+    return key.isEmpty()
+        ? "true"
+        : "(%s) %s (%s)"
+            .formatted(
+                quoted(table.key()),
+                comparison,
+                key.stream().map(Sql::literal).collect(joining(", ")));
   }
 
   /** Undoes the escapes that COPY writes. It works in place, since text only gets shorter. */

@@ -1,6 +1,7 @@
 package dev.lockstep.jobs.internal.run;
 
 import dev.lockstep.jobs.internal.pipeline.Pipeline;
+import dev.lockstep.jobs.internal.source.Reload;
 import dev.lockstep.table.LockstepException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -108,7 +109,7 @@ final class EmbeddedFlink implements AutoCloseable {
   }
 
   /** Builds the job, which is when the sink refuses unsafe settings. Starts nothing. */
-  static JobGraph graph(Pipeline pipeline, boolean reload, Configuration flink) {
+  static JobGraph graph(Pipeline pipeline, Reload reload, Configuration flink) {
     try {
       StreamExecutionEnvironment job = new StreamExecutionEnvironment(flink);
       pipeline.addTo(job, reload);

@@ -4,18 +4,21 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.timeline.WarehouseMarker;
+import dev.lockstep.jobs.internal.database.Listing;
+import dev.lockstep.jobs.internal.database.SourceDatabase;
 import dev.lockstep.jobs.internal.pipeline.Pipeline;
-import dev.lockstep.jobs.internal.postgres.Catalog;
-import dev.lockstep.jobs.internal.postgres.PostgresSettings;
-import dev.lockstep.jobs.internal.postgres.Replication;
-import dev.lockstep.jobs.internal.postgres.SourceTable;
+import dev.lockstep.jobs.internal.source.Reload;
 import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.config.Spelling;
 import dev.lockstep.table.internal.storage.Storage;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -28,18 +31,13 @@ import org.apache.flink.configuration.Configuration;
 public final class PipelineRun {
 
   private final Pipeline pipeline;
-  private final boolean reload;
+  private final Reload reload;
   private final PrintWriter messages;
   private final Storage storage;
   private final Map<String, String> flinkSettings;
 
-  /**
-   * Prepares a run.
-   *
-   * @param reload whether to drop the pipeline's state, and load its tables again
-   */
   public PipelineRun(
-      Pipeline pipeline, Map<String, String> flinkSettings, boolean reload, PrintWriter messages)
+      Pipeline pipeline, Map<String, String> flinkSettings, Reload reload, PrintWriter messages)
       throws IOException {
     this.pipeline = pipeline;
     this.reload = reload;
@@ -49,14 +47,25 @@ public final class PipelineRun {
   }
 
   /** Checks the settings, the warehouse and the source, and returns the tables. Changes nothing. */
-  public List<SourceTable> check() throws IOException {
+  public List<Listing> check() throws IOException {
     EmbeddedFlink.graph(
         pipeline,
         reload,
         EmbeddedFlink.configure(flinkSettings, stateIn(WarehouseMarker.fresh()).checkpoints()));
-    checkWarehouse();
-    PostgresSettings source = pipeline.source();
-    return source.database().with(connection -> new Replication(connection, source).check());
+    boolean resumes = checkWarehouse();
+    List<Listing> tables =
+        database().server().with(connection -> pipeline.source().check(connection, resumes));
+    List<String> names = tables.stream().map(table -> table.name().toString()).toList();
+    for (TableName table : reload.tables()) {
+      if (!pipeline.source().selection().selects(table)
+          || (!names.contains(table.toString())
+              && pipeline.source().schemaChanges().followsAll())) {
+        throw new LockstepException(
+            "%s is no source table of this pipeline. %s"
+                .formatted(table, Spelling.suggest(table.toString(), names)));
+      }
+    }
+    return tables;
   }
 
   /**
@@ -65,18 +74,14 @@ public final class PipelineRun {
    * @param stopSignal asked for once the checks have passed; until then Ctrl-C simply exits
    */
   public void run(Supplier<CompletableFuture<Void>> stopSignal) throws Exception {
-    List<SourceTable> tables = check();
-    long estimatedRows =
-        pipeline
-            .source()
-            .database()
-            .with(connection -> new Catalog(connection, pipeline.source()).estimateRows(tables));
+    List<Listing> tables = check();
+    long estimatedRows = database().server().with(connection -> estimateRows(connection, tables));
     Timeline timeline = Timeline.create(storage);
     StateFolder state = stateIn(timeline.marker());
     Configuration flink = EmbeddedFlink.configure(flinkSettings, state.checkpoints());
     try (timeline;
         Closeable unused = state.lock()) {
-      Optional<Path> checkpoint = reload ? Optional.empty() : state.latest();
+      Optional<Path> checkpoint = reload.all() ? Optional.empty() : state.latest();
       state.keepOnly(checkpoint);
       Logging.toFile(state.log());
       messages.printf(
@@ -84,19 +89,36 @@ public final class PipelineRun {
           checkpoint.isPresent() ? "Resuming" : "Starting",
           pipeline.name(),
           tables.size(),
-          pipeline.source().database(),
+          database().server(),
           storage.location(),
           state.log());
       CompletableFuture<Void> stop = stopSignal.get();
       try (EmbeddedFlink job =
           EmbeddedFlink.start(EmbeddedFlink.graph(pipeline, reload, flink), flink, checkpoint)) {
-        new Supervisor(job, state, messages)
-            .watch(new Progress(timeline, pipeline.writerName(), estimatedRows, messages), stop);
+        Progress progress = new Progress(timeline, pipeline.writerName(), estimatedRows, messages);
+        if (new Supervisor(job, state, messages).watch(progress, stop)) {
+          database().server().run(database()::retire);
+          state.keepOnly(Optional.empty());
+          messages.println("The snapshot is complete.");
+        }
       }
     }
   }
 
-  private void checkWarehouse() throws IOException {
+  private SourceDatabase database() {
+    return pipeline.source().database();
+  }
+
+  private long estimateRows(Connection connection, List<Listing> tables) throws SQLException {
+    long rows = 0;
+    for (Listing table : tables) {
+      rows += database().size(connection, table.table()).rows();
+    }
+    return rows;
+  }
+
+  /** Returns whether the run resumes. */
+  private boolean checkWarehouse() throws IOException {
     Path existing = Path.of(storage.location());
     while (!Files.exists(existing)) {
       existing = requireNonNull(existing.getParent());
@@ -110,12 +132,14 @@ public final class PipelineRun {
       Timeline timeline = Timeline.open(storage);
       StateFolder state = stateIn(timeline.marker());
       boolean hasCommitted = timeline.latest().holderOf(pipeline.writerName()).isPresent();
-      if (hasCommitted && !reload && state.latest().isEmpty()) {
+      if (hasCommitted && !reload.all() && state.latest().isEmpty()) {
         throw new LockstepException(
             "'%s' has committed to this warehouse before, but there is no checkpoint in %s to resume from. Run it with --reload, which loads its tables again and replaces them in one commit."
                 .formatted(pipeline.writerName(), state.checkpoints()));
       }
+      return hasCommitted && !reload.all();
     }
+    return false;
   }
 
   private StateFolder stateIn(WarehouseMarker warehouse) {

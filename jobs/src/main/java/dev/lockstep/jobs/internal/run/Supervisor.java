@@ -34,7 +34,8 @@ final class Supervisor {
     this.messages = messages;
   }
 
-  void watch(Progress progress, CompletableFuture<Void> stop)
+  /** Returns whether the job has come to its own end. */
+  boolean watch(Progress progress, CompletableFuture<Void> stop)
       throws IOException, ExecutionException, InterruptedException {
     CompletableFuture<Optional<Throwable>> ended = job.ended();
     CountDownLatch over = new CountDownLatch(1);
@@ -48,15 +49,19 @@ final class Supervisor {
       }
     } while (!over.await(POLL_INTERVAL.toMillis(), TimeUnit.MILLISECONDS));
 
-    boolean committedAll = !ended.isDone() && job.stop(state.checkpoints());
+    boolean byItself = ended.isDone();
+    boolean committedAll = !byItself && job.stop(state.checkpoints());
     Optional<Throwable> failure = ended.getNow(Optional.empty());
     if (failure.isPresent()) {
       throw new LockstepException(FailureText.of(failure.get()), failure.get());
     }
-    messages.println(
-        committedAll
-            ? "Stopped, with all that was read committed. Run it again to resume."
-            : "Stopped at its last checkpoint. Run it again to resume from there.");
+    if (!byItself) {
+      messages.println(
+          committedAll
+              ? "Stopped, with all that was read committed. Run it again to resume."
+              : "Stopped at its last checkpoint. Run it again to resume from there.");
+    }
+    return byItself;
   }
 
   /** Flink's own limits go by time, so a job that fails slowly enough would restart for ever. */

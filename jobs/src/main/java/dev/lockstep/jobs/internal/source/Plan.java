@@ -1,94 +1,64 @@
 package dev.lockstep.jobs.internal.source;
 
-import dev.lockstep.jobs.internal.postgres.Chunk;
-import dev.lockstep.jobs.internal.postgres.PostgresSettings;
-import dev.lockstep.jobs.internal.postgres.Replication;
-import dev.lockstep.jobs.internal.postgres.SourceTable;
+import dev.lockstep.jobs.internal.database.Chunk;
+import dev.lockstep.sink.internal.Shipped;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.flink.api.connector.source.SourceEvent;
 
 /**
- * How far a pipeline has come in handing out its work. Checkpoints hold it.
+ * How far the dispatcher has come in handing out a round's work. Checkpoints hold it.
  *
- * @param replaces whether the load replaces what the lake tables hold, or joins it
- * @param start where the log will be followed from
- * @param nextTable the index of the table that is being cut into ranges
- * @param after the last key of that table's last range
+ * @param uncut the tables that have ranges left to cut
+ * @param after the last key of the first one's last range
  * @param waiting tasks that no reader has
+ * @param ended whether the pipeline has done all that it is for
  */
-public record Plan(
-    Stage stage,
-    boolean replaces,
-    List<SourceTable> tables,
-    long start,
-    int nextTable,
-    List<String> after,
-    List<Task> waiting) {
+record Plan(
+    int round, List<Task.Load> uncut, List<String> after, List<Task> waiting, boolean ended) {
+  static final Plan FRESH = new Plan(0, List.of(), List.of(), List.of(Task.Follow.FRESH), false);
 
-  /** Each stage starts only once a completed checkpoint holds all rows of the one before. */
-  public enum Stage {
-    NEW,
-    HOLDING,
-    COPYING,
-    FOLLOWING
+  /** From the follower, again after each restore: a round's tables are on hold. */
+  record Begun(Shipped<Plan> plan) implements SourceEvent {}
+
+  /** To the follower: a completed checkpoint holds all of a round's rows. */
+  record Copied(int round) implements SourceEvent {}
+
+  /** From the follower. */
+  record Ended() implements SourceEvent {}
+
+  static Plan of(int round, List<Task.Load> loads) {
+    return new Plan(round, loads, List.of(), List.of(), false);
   }
 
-  static Plan fresh(boolean replaces) {
-    return new Plan(Stage.NEW, replaces, List.of(), 0, 0, List.of(), List.of());
-  }
-
-  boolean hasUncutTables() {
-    return stage == Stage.COPYING && nextTable < tables.size();
-  }
-
-  Plan withWaiting(List<Task> tasks) {
-    return new Plan(stage, replaces, tables, start, nextTable, after, tasks);
-  }
-
-  /** The plan at the start of the next stage. Its waiting tasks are only the new ones. */
-  Plan nextStage(Connection connection, PostgresSettings settings)
-      throws SQLException, IOException {
-    Replication replication = new Replication(connection, settings);
-    return switch (stage) {
-      case NEW -> {
-        Replication.Start found = replication.prepare();
-        yield new Plan(
-            Stage.HOLDING,
-            replaces,
-            found.tables(),
-            found.position(),
-            0,
-            List.of(),
-            List.of(new Task.Hold(found.tables(), replaces)));
-      }
-      case HOLDING -> new Plan(Stage.COPYING, replaces, tables, start, 0, List.of(), List.of());
-      case COPYING ->
-          new Plan(
-              Stage.FOLLOWING,
-              replaces,
-              tables,
-              start,
-              nextTable,
-              after,
-              List.of(new Task.Follow(tables, start, replication.mark())));
-      case FOLLOWING -> throw new IllegalStateException("Following the log is the last stage");
-    };
+  Plan with(List<Task> tasks, boolean hasEnded) {
+    return new Plan(round, uncut, after, tasks, hasEnded);
   }
 
   /** The plan with some more ranges cut. Its waiting tasks are only the new ones. */
-  Plan cut(Connection connection, int ranges, int rowsEach) throws SQLException {
+  Plan cut(Connection connection, int ranges, SourceSettings settings)
+      throws SQLException, IOException {
     List<Task> copies = new ArrayList<>();
-    int table = nextTable;
+    int table = 0;
     List<String> last = after;
-    while (copies.size() < ranges && table < tables.size()) {
-      Chunk range = Chunk.next(connection, tables.get(table), last, rowsEach);
-      copies.add(new Task.Copy(tables.get(table), range));
-      last = range.through();
+    while (copies.size() < ranges && table < uncut.size()) {
+      Task.Load load = uncut.get(table);
+      try {
+        Chunk range =
+            settings.database().nextChunk(connection, load.table(), last, settings.chunkRows());
+        copies.add(new Task.Copy(load, range));
+        last = load.isWanted(settings) ? range.through() : List.of();
+      } catch (SQLException e) {
+        if (!settings.database().hasChanged(load.table())) {
+          throw e;
+        }
+        last = List.of();
+      }
       table += last.isEmpty() ? 1 : 0;
     }
-    return new Plan(stage, replaces, tables, start, table, last, copies);
+    return new Plan(round, List.copyOf(uncut.subList(table, uncut.size())), last, copies, ended);
   }
 }

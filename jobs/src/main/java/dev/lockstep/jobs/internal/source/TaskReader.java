@@ -1,12 +1,10 @@
 package dev.lockstep.jobs.internal.source;
 
-import dev.lockstep.jobs.internal.postgres.PostgresSettings;
-import dev.lockstep.jobs.internal.postgres.TableCopy;
-import dev.lockstep.sink.Change;
 import dev.lockstep.sink.internal.Failures;
 import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.config.Options;
+import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -15,7 +13,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.flink.api.connector.source.ReaderOutput;
+import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.core.io.InputStatus;
@@ -23,28 +23,32 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Works through tasks on the task thread. Flink takes a checkpoint only between two polls, and a
- * poll emits a transaction whole, so no barrier falls inside one.
+ * poll emits transactions whole, so no barrier falls inside one.
  */
-final class TaskReader implements SourceReader<Change, Task> {
-  private static final int ROWS_PER_POLL = 512;
+final class TaskReader implements SourceReader<Item, Task> {
   private static final Executor AFTER_IDLE_PAUSE =
       CompletableFuture.delayedExecutor(5, TimeUnit.MILLISECONDS, Runnable::run);
 
   private final SourceReaderContext context;
-  private final PostgresSettings settings;
+  private final SourceSettings settings;
+  private final Reload reload;
+  private final Options sink;
 
   /** The first is the one being worked on. There are more only after a rescale. */
-  private final Deque<Task> tasks = new ArrayDeque<>();
+  private final Deque<Task.Copy> copies = new ArrayDeque<>();
 
   private CompletableFuture<Void> available = new CompletableFuture<>();
   private boolean asked;
-  private @Nullable Connection connection;
-  private @Nullable TableCopy copy;
-  private @Nullable LogFollower follower;
+  private boolean ended;
+  private @Nullable RangeCopy copy;
+  private Task.@Nullable Follow follow;
+  private @Nullable Follower follower;
 
-  TaskReader(SourceReaderContext context, PostgresSettings settings) {
+  TaskReader(SourceReaderContext context, SourceSettings settings, Reload reload, Options sink) {
     this.context = context;
     this.settings = settings;
+    this.reload = reload;
+    this.sink = sink;
   }
 
   @Override
@@ -52,15 +56,33 @@ final class TaskReader implements SourceReader<Change, Task> {
 
   @Override
   public void addSplits(List<Task> assigned) {
-    tasks.addAll(assigned);
+    for (Task task : assigned) {
+      if (task instanceof Task.Copy range) {
+        copies.add(range);
+      } else {
+        follow = (Task.Follow) task;
+      }
+    }
     asked = false;
     available.complete(null);
   }
 
   @Override
-  public InputStatus pollNext(ReaderOutput<Change> output) throws InterruptedException {
+  public InputStatus pollNext(ReaderOutput<Item> output) throws IOException, InterruptedException {
+    if (ended) {
+      return InputStatus.END_OF_INPUT;
+    }
     try {
-      return work(output::collect) ? InputStatus.MORE_AVAILABLE : InputStatus.NOTHING_AVAILABLE;
+      boolean busy = copy(output::collect);
+      busy |= follow(output::collect);
+      if (busy) {
+        return InputStatus.MORE_AVAILABLE;
+      }
+      available =
+          follower == null
+              ? new CompletableFuture<>()
+              : CompletableFuture.runAsync(() -> {}, AFTER_IDLE_PAUSE);
+      return InputStatus.NOTHING_AVAILABLE;
     } catch (SQLException | LockstepException e) {
       throw forFlink(e);
     }
@@ -73,11 +95,10 @@ final class TaskReader implements SourceReader<Change, Task> {
 
   @Override
   public List<Task> snapshotState(long checkpoint) {
-    try {
-      return follower != null ? List.of(follower.snapshot(checkpoint)) : List.copyOf(tasks);
-    } catch (SQLException | LockstepException e) {
-      throw forFlink(e);
-    }
+    return Stream.<Task>concat(
+            Stream.ofNullable(follower != null ? follower.snapshot(checkpoint) : follow),
+            copies.stream())
+        .toList();
   }
 
   @Override
@@ -92,78 +113,57 @@ final class TaskReader implements SourceReader<Change, Task> {
   }
 
   @Override
-  public void notifyNoMoreSplits() {}
+  public void handleSourceEvents(SourceEvent event) {
+    if (follower != null) {
+      follower.copied(((Plan.Copied) event).round());
+    }
+  }
+
+  @Override
+  public void notifyNoMoreSplits() {
+    ended = true;
+    available.complete(null);
+  }
 
   @Override
   public void close() {
-    Failures.closeAll(follower, connection);
+    Failures.closeAll(follower, copy);
   }
 
-  /** Returns whether there may be more to do at once. */
-  private boolean work(Consumer<Change> out) throws SQLException, InterruptedException {
-    Task task = tasks.peek();
-    if (task instanceof Task.Follow follow) {
-      return follow(follow, out);
-    }
-    if (task instanceof Task.Copy range) {
-      copy(range, out);
-    } else if (task instanceof Task.Hold hold) {
-      hold.tables()
-          .forEach(
-              table ->
-                  table
-                      .definitions(settings.tableOptions())
-                      .forEach(
-                          target ->
-                              out.accept(
-                                  hold.replaces()
-                                      ? Change.holdToReplace(target)
-                                      : Change.holdToJoin(target))));
-      tasks.remove();
-    } else if (!asked) {
-      asked = true;
-      available = new CompletableFuture<>();
-      context.sendSplitRequest();
-    }
-    return task != null;
-  }
-
-  private void copy(Task.Copy task, Consumer<Change> out) throws SQLException {
-    if (connection == null) {
-      connection = settings.database().connect();
-    }
-    if (copy == null) {
-      copy = new TableCopy(connection, task.table(), task.range(), settings.tableOptions());
-    }
-    for (int row = 0; row < ROWS_PER_POLL; row++) {
-      if (!copy.emitNext(out)) {
-        copy = null;
-        tasks.remove();
-        // A reader is not told which range is its last, and must not sit on a connection for ever.
-        connection.close();
-        connection = null;
-        return;
+  private boolean copy(Consumer<Item> out) throws SQLException, IOException {
+    Task.Copy task = copies.peek();
+    if (task == null) {
+      if (!asked) {
+        asked = true;
+        context.sendSplitRequest();
       }
+      return false;
     }
+    if (copy == null && task.load().isWanted(settings)) {
+      copy = new RangeCopy(settings.database(), task.load(), task.range());
+    }
+    if (copy == null || !copy.emitSome(out)) {
+      Failures.closeAll(copy);
+      copy = null;
+      copies.remove();
+    }
+    return true;
   }
 
-  private boolean follow(Task.Follow task, Consumer<Change> out)
-      throws SQLException, InterruptedException {
-    if (follower == null) {
-      follower = new LogFollower(settings, task);
+  private boolean follow(Consumer<Item> out)
+      throws SQLException, IOException, InterruptedException {
+    if (follower == null && follow != null) {
+      follower =
+          new Follower(settings, reload, sink, follow, context::sendSourceEventToCoordinator);
     }
-    boolean emitted = follower.poll(out);
-    if (!emitted) {
-      available = CompletableFuture.runAsync(() -> {}, AFTER_IDLE_PAUSE);
-    }
-    return emitted;
+    return follower != null && follower.poll(out);
   }
 
   /** Explains a failure, and marks it if a restart cannot cure it. */
   private RuntimeException forFlink(Exception failure) {
     try {
       return failure instanceof SQLException sql
-          ? new UncheckedIOException(settings.database().explain(sql))
+          ? new UncheckedIOException(settings.database().server().explain(sql))
           : Failures.permanent((LockstepException) failure);
     } catch (LockstepException permanent) {
       return Failures.permanent(permanent);

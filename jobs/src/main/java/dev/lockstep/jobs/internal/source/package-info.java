@@ -1,4 +1,4 @@
-/** The Flink source for PostgreSQL. */
+/** The Flink source: it loads tables, and keeps them in step with the log. */
 @NullMarked
 package dev.lockstep.jobs.internal.source;
 

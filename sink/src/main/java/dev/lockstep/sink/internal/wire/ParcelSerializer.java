@@ -34,6 +34,7 @@ public final class ParcelSerializer extends ImmutableSerializer<Parcel> {
       target.writeInt(bucket.index());
       target.writeInt(bucket.count());
       target.writeInt(rows.block().rows());
+      target.writeBoolean(rows.block().hasGaps());
       writeBytes(rows.block().bytes(), target);
     } else {
       writeBytes(StoredJson.encode(((Parcel.Notice) parcel).staged()), target);
@@ -52,7 +53,7 @@ public final class ParcelSerializer extends ImmutableSerializer<Parcel> {
   private static RowBlock readBlock(DataInputView source) throws IOException {
     Bucket bucket =
         new Bucket(new String(readBytes(source), UTF_8), source.readInt(), source.readInt());
-    return new RowBlock(bucket, source.readInt(), readBytes(source));
+    return new RowBlock(bucket, source.readInt(), source.readBoolean(), readBytes(source));
   }
 
   @Override

@@ -6,13 +6,13 @@ import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.jspecify.annotations.Nullable;
 
 /** The type of records that have a serializer of their own, so that Flink never uses Kryo. */
-final class WireType<T> extends TypeInformation<T> {
+public final class WireType<T> extends TypeInformation<T> {
   private static final long serialVersionUID = 1L;
 
   private final Class<T> type;
   private final TypeSerializer<T> serializer;
 
-  WireType(Class<T> type, TypeSerializer<T> serializer) {
+  public WireType(Class<T> type, TypeSerializer<T> serializer) {
     this.type = type;
     this.serializer = serializer;
   }

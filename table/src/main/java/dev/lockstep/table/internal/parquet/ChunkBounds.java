@@ -15,9 +15,7 @@ final class ChunkBounds {
 
   static boolean mayMatch(
       Footer footer, RowGroup group, ColumnShape column, RowGroupFilter filter) {
-    if (!footer.has(column)) {
-      return false; // All null, and a null matches nothing.
-    }
+
     Statistics statistics = footer.chunk(group, column).getMeta_data().getStatistics();
     // Parquet orders NaN and -0 in its own way, so bounds of floating-point columns are not used.
     if (column.type().is(LogicalTypeFamily.APPROXIMATE_NUMERIC)

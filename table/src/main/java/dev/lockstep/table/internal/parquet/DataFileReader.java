@@ -134,16 +134,20 @@ public final class DataFileReader {
   private boolean mayMatch(RowGroup group, List<? extends RowGroupFilter> filters) {
     return filters.stream()
         .allMatch(
-            filter ->
-                ChunkBounds.mayMatch(
-                    footer, group, ColumnShape.of(schema, filter.field()), filter));
+            filter -> {
+              ColumnShape column = ColumnShape.of(schema, filter.field());
+              // A null matches nothing.
+              return footer.has(column)
+                  ? ChunkBounds.mayMatch(footer, group, column, filter)
+                  : filter.field().initial() != null;
+            });
   }
 
   private void open(RowGroup group) {
     for (int position = 0; position < fields.length; position++) {
       ColumnShape shape = ColumnShape.of(schema, schema.fields().get(position));
       if (!footer.has(shape)) {
-        fields[position] = FieldReader.ABSENT;
+        fields[position] = FieldReader.absent(schema.fields().get(position), row);
       } else if (shape.isLeaf()) {
         fields[position] = openLeaf(group, shape);
       } else {

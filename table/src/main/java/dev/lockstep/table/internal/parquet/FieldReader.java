@@ -1,14 +1,29 @@
 package dev.lockstep.table.internal.parquet;
 
 import dev.lockstep.table.internal.row.ValueCopier;
+import dev.lockstep.table.internal.schema.Field;
+import dev.lockstep.table.internal.schema.InitialValues;
 import java.util.function.Function;
 import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.data.writer.BinaryWriter;
+import org.apache.flink.types.RowKind;
 
 /** Reads one field of a row group. Rows that nobody asks for cost little or nothing. */
 interface FieldReader {
   /** For a column that the file is too old to have. */
-  FieldReader ABSENT = (row, into, position) -> into.setNullAt(position);
+  static FieldReader absent(Field field, BinaryRowData target) {
+    if (field.initial() == null) {
+      return (row, into, position) -> into.setNullAt(position);
+    }
+    Object initial = InitialValues.parse(field.initial(), field.type());
+    ValueCopier copier = ValueCopier.of(field.type().copy(true));
+    GenericRowData holder = new GenericRowData(target.getArity());
+    return (row, into, position) -> {
+      holder.setField(position, target.getRowKind() == RowKind.DELETE ? null : initial);
+      copier.copy(holder, position, into);
+    };
+  }
 
   /** Each call is for a later row of the group than the last. */
   void read(int row, BinaryWriter into, int position);

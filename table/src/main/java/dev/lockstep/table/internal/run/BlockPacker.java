@@ -22,6 +22,8 @@ public final class BlockPacker {
   /** A rough price of an open block apart from its rows, so that many partitions count too. */
   private static final int OPEN_BLOCK_BYTES = 256;
 
+  private static final byte[] WHOLE = {};
+
   private final int buckets;
   private final RowEncoder rows;
   private final KeyEncoder keys;
@@ -48,11 +50,22 @@ public final class BlockPacker {
 
   /** Copies a row, and passes its block on if that is full. */
   public void add(RowData row) {
+    pack(rows.encode(row), WHOLE);
+  }
+
+  /** The same for an upsert that has nulls where it leaves values out. */
+  public void add(RowData row, Omission omission) {
     BinaryRowData binary = rows.encode(row);
+    binary.setRowKind(Omission.KIND);
+    pack(binary, omission.toBytes(row.getArity()));
+  }
+
+  private void pack(BinaryRowData binary, byte[] omission) {
     keys.encode(binary, key);
     OpenBlock block = blockOf(binary);
     int before = block.bytes.length();
-    RowBlock.append(key, binary, block.bytes);
+    RowBlock.append(key, binary, omission, block.bytes);
+    block.hasGaps |= omission.length > 0;
     block.rows++;
     heldBytes += block.bytes.length() - before;
     if (block.bytes.length() >= BLOCK_BYTES) {
@@ -93,7 +106,9 @@ public final class BlockPacker {
 
   private void passOn(OpenBlock block) {
     if (block.rows > 0) {
-      downstream.accept(new RowBlock(block.bucket, block.rows, block.bytes.toArray()));
+      downstream.accept(
+          new RowBlock(block.bucket, block.rows, block.hasGaps, block.bytes.toArray()));
+      block.hasGaps = false;
       heldBytes -= block.bytes.length();
       block.bytes = new ByteSink();
       block.rows = 0;
@@ -104,6 +119,7 @@ public final class BlockPacker {
     final Bucket bucket;
     ByteSink bytes = new ByteSink();
     int rows;
+    boolean hasGaps;
 
     OpenBlock(Bucket bucket) {
       this.bucket = bucket;

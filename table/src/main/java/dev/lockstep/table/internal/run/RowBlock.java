@@ -9,15 +9,18 @@ import org.apache.flink.table.data.binary.BinaryRowData;
  *
  * <p>Each record is the key's length and the row's, as two ints, then the encoded key and the
  * binary row.
+ *
+ * @param hasGaps whether any row has an {@link Omission}
  */
-public record RowBlock(Bucket bucket, int rows, byte[] bytes) {
+public record RowBlock(Bucket bucket, int rows, boolean hasGaps, byte[] bytes) {
   private static final int HEADER_BYTES = 2 * Integer.BYTES;
 
-  static void append(ByteSink key, BinaryRowData row, ByteSink block) {
+  static void append(ByteSink key, BinaryRowData row, byte[] omission, ByteSink block) {
     block.putInt(key.length());
-    block.putInt(row.getSizeInBytes());
+    block.putInt(row.getSizeInBytes() + omission.length);
     block.put(key.array(), 0, key.length());
     block.put(row);
+    block.put(omission, 0, omission.length);
   }
 
   static int keyOffset(int record) {

@@ -60,6 +60,15 @@ public final class RunWriter implements Closeable {
     }
   }
 
+  /** The same for blocks with gaps, which are filled from each key's earlier versions. */
+  public Run write(TableLayout table, List<RowBlock> blocks, PreviousVersions previous)
+      throws IOException {
+    try (Roll roll = open(table)) {
+      new GapFiller(table, new Records(blocks), previous).writeTo(roll);
+      return new Run(blocks.get(0).bucket(), roll.finish());
+    }
+  }
+
   public String attempt() {
     return attempt;
   }

@@ -2,7 +2,6 @@ package dev.lockstep.table.internal.run;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.table.internal.schema.TableLayout;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -10,7 +9,6 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiConsumer;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 
@@ -27,36 +25,33 @@ public final class WriteBuffer<T> {
   private record Slot<T>(T stream, Bucket bucket) {}
 
   private static final class Held {
-    final TableLayout table;
     final List<RowBlock> blocks = new ArrayList<>();
     long bytes;
+  }
 
-    Held(TableLayout table) {
-      this.table = table;
-    }
+  /** Makes a run of one bucket's blocks. A key's later versions come in later calls. */
+  @FunctionalInterface
+  public interface Outlet<T> {
+    void write(T stream, List<RowBlock> blocks) throws IOException;
   }
 
   private final LongSupplier budgetBytes;
-  private final RunWriter runs;
-  private final BiConsumer<T, Run> written;
+  private final Outlet<T> outlet;
   private final Map<Slot<T>, Held> held = new LinkedHashMap<>();
   private long heldBytes;
 
-  /** Runs go to {@code written} in an order in which a key's later versions come later. */
-  public WriteBuffer(LongSupplier budgetBytes, RunWriter runs, BiConsumer<T, Run> written) {
+  public WriteBuffer(LongSupplier budgetBytes, Outlet<T> outlet) {
     this.budgetBytes = budgetBytes;
-    this.runs = runs;
-    this.written = written;
+    this.outlet = outlet;
   }
 
   /** Takes a block over, without copying it. All blocks of a stream have the same layout. */
-  public void add(T stream, TableLayout table, RowBlock block) throws IOException {
+  public void add(T stream, RowBlock block) throws IOException {
     long bytes =
         block.bytes().length
             + BLOCK_OVERHEAD_BYTES
             + (long) block.rows() * KeySorter.BYTES_PER_RECORD;
-    Held bucket =
-        held.computeIfAbsent(new Slot<>(stream, block.bucket()), unused -> new Held(table));
+    Held bucket = held.computeIfAbsent(new Slot<>(stream, block.bucket()), unused -> new Held());
     bucket.blocks.add(block);
     bucket.bytes += bytes;
     heldBytes += bytes;
@@ -80,6 +75,6 @@ public final class WriteBuffer<T> {
   private void write(Slot<T> slot) throws IOException {
     Held bucket = requireNonNull(held.remove(slot));
     heldBytes -= bucket.bytes;
-    written.accept(slot.stream, runs.write(bucket.table, bucket.blocks));
+    outlet.write(slot.stream, bucket.blocks);
   }
 }

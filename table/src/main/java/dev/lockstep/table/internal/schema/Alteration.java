@@ -26,7 +26,7 @@ public record Alteration(Schema schema, List<Integer> dropped, List<Integer> ren
       if (!dropped.contains(field.id())) {
         kept.add(
             renamed.contains(field.id()) ? field.withName(schema.field(field.id()).name()) : field);
-      } else if (table.decidesWinner(field) || table.partition().contains(field.id())) {
+      } else if (table.restsOn(field)) {
         throw new LockstepException(
             "Column '%s' of %s cannot be dropped, since it is part of the key, the partition or ordering.field. Copy the rows into a new table instead."
                 .formatted(field.name(), name));

@@ -60,6 +60,13 @@ public record Schema(
     return key.contains(field.id()) || orderingIds().contains(field.id());
   }
 
+  /**
+   * Whether the field decides a row's place or its winner, so that the table cannot do without it.
+   */
+  public boolean restsOn(Field field) {
+    return decidesWinner(field) || partition.contains(field.id());
+  }
+
   /** The same table seen through other fields, which must include those that decide winners. */
   public Schema withFields(List<Field> others) {
     return new Schema(others, key, partition, ordering, buckets, remarks);

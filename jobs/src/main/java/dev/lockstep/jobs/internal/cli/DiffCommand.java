@@ -1,0 +1,68 @@
+package dev.lockstep.jobs.internal.cli;
+
+import dev.lockstep.committer.internal.read.StateSnapshot;
+import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.jobs.internal.database.Listing;
+import dev.lockstep.jobs.internal.database.Recipe;
+import dev.lockstep.jobs.internal.diff.TableDiff;
+import dev.lockstep.jobs.internal.pipeline.Pipeline;
+import dev.lockstep.jobs.internal.pipeline.PipelineFile;
+import dev.lockstep.jobs.internal.source.SourceSettings;
+import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.storage.Storage;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import picocli.CommandLine;
+
+@CommandLine.Command(
+    name = "diff",
+    description =
+        "Compare a pipeline's lake tables with its source as that is now, and list the keys that"
+            + " differ.")
+final class DiffCommand extends BaseCommand {
+  @CommandLine.Parameters(paramLabel = "PIPELINE.yaml")
+  Path file;
+
+  @CommandLine.Mixin FormatOption format;
+
+  private long differences;
+
+  @Override
+  public Integer call() throws IOException {
+    Pipeline pipeline = PipelineFile.read(file, System.getenv(), options);
+    SourceSettings source = pipeline.source();
+    List<Listing> tables = source.database().server().with(source::tables);
+    long rows = 0;
+    try (Timeline timeline = Timeline.open(Storage.open(pipeline.warehouse()));
+        RowPrinter printer = format.printer(out(), List.of("table", "key", "difference"))) {
+      StateSnapshot lake = new StateSnapshot(timeline.latest());
+      for (Listing table : tables) {
+        Recipe recipe = source.selection().recipeFor(table.name());
+        for (TableName target : recipe.targets()) {
+          rows +=
+              TableDiff.compare(
+                  source.database(),
+                  table.table(),
+                  recipe,
+                  lake.find(target),
+                  (key, how) -> {
+                    differences++;
+                    printer.printRow(target.toString(), key, how);
+                  });
+        }
+      }
+    }
+    err()
+        .printf(
+            Locale.ROOT,
+            "Compared %d tables with %,d rows: %s%n",
+            tables.size(),
+            rows,
+            differences == 0
+                ? "they are equal."
+                : differences + " differences. Changes that have yet to land count too.");
+    return differences == 0 ? 0 : 1;
+  }
+}

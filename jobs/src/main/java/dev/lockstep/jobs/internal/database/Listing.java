@@ -1,0 +1,16 @@
+package dev.lockstep.jobs.internal.database;
+
+import dev.lockstep.table.TableName;
+import java.util.List;
+
+/**
+ * A table as the catalog has it now.
+ *
+ * @param obstacles why it cannot be copied, each to follow its name in a sentence, with the cure
+ * @param uniqueKeys the columns of each unique index
+ */
+public record Listing(SourceTable table, List<String> obstacles, List<List<String>> uniqueKeys) {
+  public TableName name() {
+    return table.name();
+  }
+}

@@ -1,0 +1,63 @@
+package dev.lockstep.jobs.internal.database;
+
+import dev.lockstep.table.TableName;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+
+/** JDBC without its ceremony. */
+public final class Sql {
+  /** Makes a value of the current row. */
+  public interface RowMapper<T> {
+    T map(ResultSet row) throws SQLException;
+  }
+
+  private Sql() {}
+
+  public static void execute(Connection connection, String sql) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.setEscapeProcessing(false);
+      statement.execute(sql);
+    }
+  }
+
+  public static <T> List<T> query(
+      Connection connection, String sql, RowMapper<T> mapper, Object... parameters)
+      throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      for (int i = 0; i < parameters.length; i++) {
+        statement.setObject(i + 1, parameters[i]);
+      }
+      List<T> rows = new ArrayList<>();
+      try (ResultSet row = statement.executeQuery()) {
+        while (row.next()) {
+          rows.add(mapper.map(row));
+        }
+      }
+      return rows;
+    }
+  }
+
+  /** The text of a query's only value. */
+  public static String value(Connection connection, String sql, Object... parameters)
+      throws SQLException {
+    return query(connection, sql, row -> row.getString(1), parameters).get(0);
+  }
+
+  public static String identifier(String name) {
+    return '"' + name.replace("\"", "\"\"") + '"';
+  }
+
+  public static String identifier(TableName table) {
+    return identifier(table.database()) + "." + identifier(table.table());
+  }
+
+  /** Reads the same whatever standard_conforming_strings is. */
+  public static String literal(String text) {
+    return "E'" + text.replace("\\", "\\\\").replace("'", "''") + "'";
+  }
+}

@@ -1,0 +1,16 @@
+package dev.lockstep.jobs.internal.postgres;
+
+import org.postgresql.replication.LogSequenceNumber;
+
+/** Positions in the write-ahead log. */
+final class Lsn {
+  private Lsn() {}
+
+  static long parse(String text) {
+    return LogSequenceNumber.valueOf(text).asLong();
+  }
+
+  static String text(long position) {
+    return LogSequenceNumber.valueOf(position).asString();
+  }
+}

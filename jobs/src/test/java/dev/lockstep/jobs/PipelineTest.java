@@ -1,0 +1,206 @@
+package dev.lockstep.jobs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.awaitility.Awaitility.await;
+
+import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.committer.internal.state.WarehouseState;
+import dev.lockstep.committer.internal.timeline.Operation;
+import dev.lockstep.committer.testing.Lakes;
+import dev.lockstep.jobs.internal.database.Server;
+import dev.lockstep.jobs.internal.database.Sql;
+import dev.lockstep.jobs.internal.pipeline.PipelineFile;
+import dev.lockstep.jobs.internal.run.PipelineRun;
+import dev.lockstep.jobs.internal.source.Reload;
+import dev.lockstep.jobs.testing.Comparison;
+import dev.lockstep.jobs.testing.Outcome;
+import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.storage.LocalStorage;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.flink.util.function.ThrowingRunnable;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A database of its own for each test, on a real server, and a pipeline in this process. */
+abstract class PipelineTest {
+  static final AtomicInteger DATABASES = new AtomicInteger();
+
+  @TempDir Path folder;
+  Path lake;
+  final Map<String, String> flink =
+      new HashMap<>(
+          Map.of(
+              "execution.checkpointing.interval",
+              "100ms",
+              "restart-strategy.exponential-delay.initial-backoff",
+              "50ms"));
+  final StringWriter messages = new StringWriter();
+
+  @BeforeEach
+  void nameLake() {
+    lake = folder.resolve("lake");
+  }
+
+  /** Its sessions are in the test's own schema. */
+  abstract Server source();
+
+  /** The first part of the tables' names. */
+  abstract String schema();
+
+  abstract String password();
+
+  abstract String pipeline(String... sourceLines);
+
+  /** Ends the pipeline's connections, and returns whether it had any. */
+  abstract boolean cutConnections() throws IOException;
+
+  /** Each statement is a transaction, or several statements in one. */
+  void sql(String... statements) throws IOException {
+    for (String statement : statements) {
+      source().run(connection -> Sql.execute(connection, statement));
+    }
+  }
+
+  String value(String query) throws IOException {
+    return source().with(connection -> Sql.value(connection, query));
+  }
+
+  PipelineRun prepare(String pipeline, boolean reload) throws IOException {
+    return prepare(pipeline, Reload.of(reload, List.of()));
+  }
+
+  PipelineRun prepare(String pipeline, Reload reload) throws IOException {
+    Path file = Files.writeString(folder.resolve("pipeline.yaml"), pipeline);
+
+    return new PipelineRun(
+        PipelineFile.read(file, Map.of("PGPASSWORD", password()), Map.of()),
+        flink,
+        reload,
+        new PrintWriter(messages, true));
+  }
+
+  Running start(String... sourceLines) throws IOException {
+    return new Running(prepare(pipeline(sourceLines), false));
+  }
+
+  List<List<Object>> rows(String table) throws IOException {
+    return Files.exists(lake.resolve("_lockstep/warehouse.json"))
+        ? Lakes.rows(lake, table)
+        : List.of();
+  }
+
+  Running startWith(String pipeline) throws IOException {
+    return new Running(prepare(pipeline, false));
+  }
+
+  /** What is refused before anything is created. */
+  String refusal(String pipeline) {
+    Throwable thrown = catchThrowable(() -> prepare(pipeline, false).run(CompletableFuture::new));
+    assertThat(thrown).isInstanceOf(LockstepException.class);
+    assertThat(lake).doesNotExist();
+    return thrown.getMessage();
+  }
+
+  /** A column of a table, as the command line prints it. */
+  List<String> printed(String table, String column) {
+    return Outcome.of(
+            "scan", "-w", lake, schema() + "." + table, "--columns", column, "--format", "json")
+        .lines();
+  }
+
+  /** How often the rows of a table have been replaced by a load. */
+  long reloads(String table) throws IOException {
+    try (Timeline timeline = Timeline.open(new LocalStorage(lake))) {
+      WarehouseState state = timeline.latest();
+      Operation hold =
+          new Operation.Hold(state.table(new TableName(schema(), table)).orElseThrow().id(), true);
+      return state.commitsAfter(0).stream()
+          .flatMap(commit -> commit.instants().stream())
+          .flatMap(instant -> instant.operations().stream())
+          .filter(hold::equals)
+          .count();
+    }
+  }
+
+  /** The lake has just the source's tables, with their columns and rows. They must print alike. */
+  void assertInStep() throws IOException {
+    assertThat(lake.resolve("_lockstep/warehouse.json")).exists();
+    Comparison.assertEqual(source(), schema(), lake);
+  }
+
+  /** A run on a thread of its own. Closing stops it as Ctrl-C would. */
+  final class Running implements AutoCloseable {
+    private final CompletableFuture<Void> stop = new CompletableFuture<>();
+    private final FutureTask<Void> task;
+    private boolean failureExpected;
+
+    Running(PipelineRun run) {
+      task =
+          new FutureTask<>(
+              () -> {
+                run.run(() -> stop);
+                return null;
+              });
+      new Thread(task).start();
+    }
+
+    void until(ThrowingRunnable<Exception> assertion) {
+      await()
+          .pollInterval(Duration.ofMillis(25))
+          .atMost(Duration.ofMinutes(2))
+          .failFast(() -> task.isDone() && task.get() == null)
+          .untilAsserted(assertion::run);
+    }
+
+    @SafeVarargs
+    final void awaitRows(String table, List<Object>... expected) {
+      until(() -> assertThat(rows(table)).containsExactlyInAnyOrder(expected));
+    }
+
+    /** Runs statements, and waits until the lake equals the source. */
+    void follow(String... statements) throws IOException {
+      sql(statements);
+      until(PipelineTest.this::assertInStep);
+    }
+
+    void awaitEnd() throws Exception {
+      task.get(2, TimeUnit.MINUTES);
+    }
+
+    /** Waits for the run to fail by itself, and returns its message. */
+    String failure() {
+      String message = failureAfterRestarts();
+      assertThat(messages.toString()).doesNotContain("Restarting");
+      return message;
+    }
+
+    String failureAfterRestarts() {
+      failureExpected = true;
+      Throwable thrown = catchThrowable(() -> task.get(2, TimeUnit.MINUTES));
+      assertThat(thrown).cause().isInstanceOf(LockstepException.class);
+      return thrown.getCause().getMessage();
+    }
+
+    @Override
+    public void close() throws Exception {
+      stop.complete(null);
+      if (!failureExpected) {
+        task.get();
+      }
+    }
+  }
+}

@@ -1,0 +1,20 @@
+package dev.lockstep.jobs.testing;
+
+import java.nio.file.Path;
+import java.util.Optional;
+import org.junit.jupiter.api.Assumptions;
+
+/** Programs that {@code bin/test} may have failed to install. */
+public final class Installed {
+  private Installed() {}
+
+  /** Skips the test loudly if the program is missing, or under CI fails it. */
+  public static Path require(String program, Optional<Path> found) {
+    String missing = program + " is not installed";
+    if (found.isEmpty() && !"true".equals(System.getenv("CI"))) {
+      System.err.println("WARNING: SKIPPING a test, since " + missing + ".");
+      Assumptions.abort(missing);
+    }
+    return found.orElseThrow(() -> new AssertionError(missing));
+  }
+}
