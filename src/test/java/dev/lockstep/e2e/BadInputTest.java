@@ -79,6 +79,9 @@ class BadInputTest {
   @Test
   void aServerWithoutLogicalLogging() throws Exception {
     try (ThrowawayPostgres plain = ThrowawayPostgres.start("wal_level = replica")) {
+      plain
+          .database("postgres")
+          .run(connection -> Sql.execute(connection, "CREATE TABLE t (id int PRIMARY KEY)"));
       assertThat(run(PipelineText.of(plain.database("postgres"), lake), plain.password()).refusal())
           .contains("ALTER SYSTEM SET wal_level = logical");
     }

@@ -145,6 +145,7 @@ abstract class PipelineTest {
   /** A run on a thread of its own. Closing stops it as Ctrl-C would. */
   final class Running implements AutoCloseable {
     private final CompletableFuture<Void> stop = new CompletableFuture<>();
+    private final CompletableFuture<Void> checked = new CompletableFuture<>();
     private final FutureTask<Void> task;
     private boolean failureExpected;
 
@@ -152,7 +153,11 @@ abstract class PipelineTest {
       task =
           new FutureTask<>(
               () -> {
-                run.run(() -> stop);
+                run.run(
+                    () -> {
+                      checked.complete(null);
+                      return stop;
+                    });
                 return null;
               });
       new Thread(task).start();
@@ -175,6 +180,12 @@ abstract class PipelineTest {
     void follow(String... statements) throws IOException {
       sql(statements);
       until(PipelineTest.this::assertInStep);
+    }
+
+    /** Waits for the checks to end first, since a failure among them rightly ends the run. */
+    void cutConnections() {
+      until(() -> assertThat(checked).isDone());
+      until(() -> assertThat(PipelineTest.this.cutConnections()).isTrue());
     }
 
     void awaitEnd() throws Exception {

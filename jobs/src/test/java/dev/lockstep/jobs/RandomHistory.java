@@ -70,7 +70,7 @@ final class RandomHistory {
         for (int step = 0; step < STEPS / 3; step++) {
           step();
           if (random.nextInt(15) == 0) {
-            running.until(() -> assertThat(test.cutConnections()).isTrue());
+            running.cutConnections();
           } else if (random.nextInt(10) == 0) {
             running.follow();
           }

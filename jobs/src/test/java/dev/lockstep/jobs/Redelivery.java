@@ -40,7 +40,7 @@ final class Redelivery {
           "ALTER TABLE t DROP s; INSERT INTO t VALUES (9, 9, 9)");
       run.until(
           () -> assertThat(Lakes.completed(test.lake, Action.SCHEMA)).hasSizeGreaterThan(reserved));
-      run.until(() -> assertThat(test.cutConnections()).isTrue());
+      run.cutConnections();
       run.until(() -> assertThat(test.messages.toString()).contains("Restarting"));
     }
     test.flink.put("execution.checkpointing.interval", "100ms");

@@ -99,7 +99,7 @@ class SourceLoadTest extends PostgresTest {
         open.commit();
         run.follow();
         run.follow("INSERT INTO added VALUES (3); INSERT INTO again VALUES (2)");
-        run.until(() -> assertThat(cutConnections()).isTrue());
+        run.cutConnections();
         run.follow("INSERT INTO added VALUES (4)");
       }
     }

@@ -152,7 +152,7 @@ final class Model {
     } else if (step.kind() == Intent.Kind.HOLD_TO_JOIN) {
       holds.putIfAbsent(hold, new ArrayList<>());
     } else if (step.kind() == Intent.Kind.HOLD_TO_REPLACE) {
-      holds.putIfAbsent(
+      holds.put(
           hold,
           new ArrayList<>(List.of(new Intent.Step(Intent.Kind.TRUNCATE, step.table(), null))));
     } else if (holds.containsKey(hold)) {
