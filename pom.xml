@@ -21,8 +21,10 @@
     <module>lock</module>
     <module>committer</module>
     <module>compaction</module>
+    <module>mirror</module>
     <module>sink</module>
     <module>jobs</module>
+    <module>src/readers</module>
     <module>src/test</module>
     <module>bench</module>
   </modules>
@@ -32,6 +34,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <flink.version>2.2.1</flink.version>
     <flink.cdc.version>3.6.0-2.2</flink.cdc.version>
+    <iceberg.version>1.12.0</iceberg.version>
     <log4j.version>2.25.5</log4j.version>
     <postgres.platform>linux-amd64</postgres.platform>
     <errorprone.flags>-Xplugin:ErrorProne -Xep:StringSplitter:OFF -Xep:ArrayRecordComponent:OFF</errorprone.flags>

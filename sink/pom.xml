@@ -18,7 +18,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.lockstep</groupId>
-      <artifactId>lockstep-compaction</artifactId>
+      <artifactId>lockstep-mirror</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
@@ -193,14 +193,21 @@
                 <includes>
                   <include>dev.lockstep:*</include>
                   <include>com.fasterxml.jackson.core:*</include>
+                  <include>com.github.ben-manes.caffeine:*</include>
                   <include>com.github.luben:zstd-jni</include>
                   <include>com.google.guava:*</include>
                   <include>commons-codec:*</include>
                   <include>commons-io:*</include>
+                  <include>dev.failsafe:*</include>
+                  <include>io.airlift:*</include>
                   <include>io.netty:*</include>
+                  <include>org.apache.avro:*</include>
+                  <include>org.apache.commons:commons-compress</include>
                   <include>org.apache.commons:commons-lang3</include>
                   <include>org.apache.commons:commons-text</include>
                   <include>org.apache.curator:*</include>
+                  <include>org.apache.httpcomponents.*:*</include>
+                  <include>org.apache.iceberg:*</include>
                   <include>org.apache.parquet:*</include>
                   <include>org.apache.zookeeper:*</include>
                   <include>org.locationtech.jts:*</include>
@@ -228,12 +235,28 @@
                   <shadedPattern>dev.lockstep.shaded.com.fasterxml</shadedPattern>
                 </relocation>
                 <relocation>
+                  <pattern>com.github.benmanes</pattern>
+                  <shadedPattern>dev.lockstep.shaded.com.github.benmanes</shadedPattern>
+                </relocation>
+                <relocation>
                   <pattern>com.google</pattern>
                   <shadedPattern>dev.lockstep.shaded.com.google</shadedPattern>
                 </relocation>
                 <relocation>
+                  <pattern>dev.failsafe</pattern>
+                  <shadedPattern>dev.lockstep.shaded.dev.failsafe</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>io.airlift</pattern>
+                  <shadedPattern>dev.lockstep.shaded.io.airlift</shadedPattern>
+                </relocation>
+                <relocation>
                   <pattern>io.netty</pattern>
                   <shadedPattern>dev.lockstep.shaded.io.netty</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.apache.avro</pattern>
+                  <shadedPattern>dev.lockstep.shaded.org.apache.avro</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>org.apache.commons</pattern>
@@ -242,6 +265,14 @@
                 <relocation>
                   <pattern>org.apache.curator</pattern>
                   <shadedPattern>dev.lockstep.shaded.org.apache.curator</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.apache.hc</pattern>
+                  <shadedPattern>dev.lockstep.shaded.org.apache.hc</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.apache.iceberg</pattern>
+                  <shadedPattern>dev.lockstep.shaded.org.apache.iceberg</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>org.apache.jute</pattern>

@@ -49,7 +49,7 @@
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
-      <version>2.21.4</version>
+      <version>2.22.2</version>
     </dependency>
     <dependency>
       <groupId>org.roaringbitmap</groupId>

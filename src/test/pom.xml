@@ -139,6 +139,14 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- Only so that it is built first. -->
+    <dependency>
+      <groupId>dev.lockstep</groupId>
+      <artifactId>lockstep-readers</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -155,6 +163,7 @@
         <configuration>
           <systemPropertyVariables>
             <lockstep.dist>${project.basedir}/../../target/dist</lockstep.dist>
+            <lockstep.readers>${project.basedir}/../readers</lockstep.readers>
           </systemPropertyVariables>
           <!-- Flink CDC needs these, and they must come last: one redefines classes of Flink's, and
                Maven would keep only Flink's version of the other. -->

@@ -7,10 +7,12 @@ import dev.lockstep.committer.Snapshot;
 import dev.lockstep.committer.Warehouse;
 import dev.lockstep.committer.internal.timeline.Action;
 import dev.lockstep.committer.testing.Lakes;
+import dev.lockstep.e2e.mirror.OutsideReader;
 import dev.lockstep.lock.internal.EmbeddedZooKeeper;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.stream.LongStream;
 import java.util.zip.ZipEntry;
@@ -24,7 +26,8 @@ class FlinkClusterTest {
   private static final String CATALOG =
       """
       CREATE CATALOG lake WITH ('type' = 'lockstep', 'warehouse' = '%s',
-        'concurrency.mode' = 'pessimistic', 'lock.zookeeper.url' = '%s', 'lock.on-timeout' = 'fail');
+        'concurrency.mode' = 'pessimistic', 'lock.zookeeper.url' = '%s', 'lock.on-timeout' = 'fail',
+        'mirror.formats' = 'iceberg,delta');
       USE CATALOG lake;
       """;
   private static final String INGEST =
@@ -59,13 +62,22 @@ class FlinkClusterTest {
       flink.startTaskManager();
       until(() -> Lakes.rows(lake, "default.audit").size() >= ROWS);
 
+      await()
+          .atMost(Duration.ofMinutes(2))
+          .untilAsserted(
+              () -> {
+                for (OutsideReader reader :
+                    List.of(OutsideReader.PYICEBERG, OutsideReader.DELTALAKE)) {
+                  reader.assertShows(lake, "default.accounts");
+                }
+              });
       assertThat(
               flink.sql(
                   catalog
                       + """
                       SET 'execution.runtime-mode' = 'batch';
-                      SET 'sql-client.execution.result-mode' = 'tableau';
-                      SELECT SUM(cents) FROM accounts;
+                          SET 'sql-client.execution.result-mode' = 'tableau';
+                          SELECT SUM(cents) FROM accounts;
                       """))
           .contains(Long.toString(ROWS * (ROWS + 1) / 2));
     }

@@ -1,7 +1,5 @@
 package dev.lockstep.bench;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 
 import dev.lockstep.committer.Warehouse;
@@ -11,14 +9,10 @@ import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.committer.internal.timeline.Action;
 import dev.lockstep.committer.internal.timeline.Commit;
 import dev.lockstep.committer.internal.timeline.Operation;
-import dev.lockstep.jobs.internal.cli.Cli;
 import dev.lockstep.jobs.internal.run.Logging;
-import dev.lockstep.sink.Change;
-import dev.lockstep.sink.LockstepSink;
 import dev.lockstep.table.RowReader;
 import dev.lockstep.table.internal.parquet.DataFile;
 import dev.lockstep.table.internal.storage.LocalStorage;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,28 +23,13 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
-import org.apache.flink.api.common.JobID;
-import org.apache.flink.api.common.RuntimeExecutionMode;
-import org.apache.flink.api.common.eventtime.WatermarkStrategy;
-import org.apache.flink.api.common.typeinfo.Types;
-import org.apache.flink.api.connector.source.util.ratelimit.RateLimiterStrategy;
-import org.apache.flink.configuration.Configuration;
-import org.apache.flink.connector.datagen.source.DataGeneratorSource;
 import org.apache.flink.runtime.checkpoint.AbstractCheckpointStats;
 import org.apache.flink.runtime.checkpoint.CheckpointStatsSnapshot;
-import org.apache.flink.runtime.minicluster.MiniCluster;
-import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
-import org.apache.flink.streaming.api.datastream.DataStream;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.FileUtils;
-import org.jspecify.annotations.Nullable;
 
 /**
  * 20,000 random upserts a second into a table that has 10 million keys, with 1 s checkpoints: once
@@ -59,8 +38,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Arguments: seconds with compaction (600), seconds without (the same).
  */
 public final class Compaction {
-  private static final long KEYS = 10_000_000;
-  private static final int RATE = 20_000;
+
   private static final int WARM_UP_CHECKPOINTS = 10;
   private static final int SCANS = 5;
 
@@ -72,14 +50,7 @@ public final class Compaction {
     Path folder = Files.createTempDirectory("lockstep-compaction");
     try {
       Path lake = folder.resolve("unmasked");
-      run(
-          lake,
-          "external",
-          job ->
-              job.setRuntimeMode(RuntimeExecutionMode.BATCH)
-                  .fromSequence(0, KEYS - 1)
-                  .map(key -> Orders.upsert(key, 0)));
-      cli(lake, "compact", "--full");
+      SteadyIngest.load(lake);
       long loaded = Timeline.open(new LocalStorage(lake)).latest().head().number();
       copy(lake, "without");
 
@@ -92,9 +63,9 @@ public final class Compaction {
 
       FileUtils.deleteDirectory(lake.resolve("shop/orders/masks").toFile());
       Path masked = copy(lake, "masked");
-      cli(masked, "compact");
+      SteadyIngest.cli(masked, "compact");
       Path compacted = copy(lake, "compacted");
-      cli(compacted, "compact", "--full");
+      SteadyIngest.cli(compacted, "compact", "--full");
       compareScans(List.of(lake, masked, compacted));
     } finally {
       FileUtils.deleteDirectory(folder.toFile());
@@ -104,21 +75,7 @@ public final class Compaction {
   private static void upsert(Path lake, String mode, long seconds) throws Exception {
     long start = System.nanoTime();
     CheckpointStatsSnapshot stats =
-        requireNonNull(
-            run(
-                lake,
-                mode,
-                job ->
-                    job.enableCheckpointing(1000)
-                        .fromSource(
-                            new DataGeneratorSource<>(
-                                n -> n,
-                                RATE * seconds,
-                                RateLimiterStrategy.perSecond(RATE),
-                                Types.LONG),
-                            WatermarkStrategy.noWatermarks(),
-                            "upserts")
-                        .map(n -> Orders.upsert(new SplittableRandom(n).nextLong(KEYS), n + 1))));
+        SteadyIngest.upsert(lake, Map.of("compaction.mode", mode), seconds);
     long[] millis =
         stats.getHistory().getCheckpoints().stream()
             .filter(checkpoint -> checkpoint.getCheckpointId() > WARM_UP_CHECKPOINTS)
@@ -130,50 +87,13 @@ public final class Compaction {
         "compaction.mode=%s: %,d upserts in %d s, %d restarts, %d checkpoints of p50 %d ms, p99 %d"
             + " ms, max %d ms%n",
         mode,
-        RATE * seconds,
+        SteadyIngest.RATE * seconds,
         TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - start),
         stats.getCounts().getNumberOfRestoredCheckpoints(),
         millis.length,
         Percentiles.of(millis, 50),
         Percentiles.of(millis, 99),
         Percentiles.of(millis, 100));
-  }
-
-  /** Runs a job to its end. It may not restart. */
-  private static @Nullable CheckpointStatsSnapshot run(
-      Path lake, String mode, Function<StreamExecutionEnvironment, DataStream<Change>> source)
-      throws Exception {
-    Configuration flink =
-        Configuration.fromMap(
-            Map.of(
-                "rest.bind-address",
-                "127.0.0.1",
-                "rest.bind-port",
-                "0",
-                "jobmanager.bind-host",
-                "127.0.0.1",
-                "web.checkpoints.history",
-                "100000",
-                "restart-strategy.type",
-                "none",
-                "execution.checkpointing.dir",
-                lake.resolveSibling("checkpoints").toUri().toString()));
-    StreamExecutionEnvironment job = new StreamExecutionEnvironment(flink).setParallelism(2);
-    LockstepSink.builder()
-        .warehouse(lake.toString())
-        .option("compaction.mode", mode)
-        .attachTo(source.apply(job));
-    try (MiniCluster cluster =
-        new MiniCluster(
-            new MiniClusterConfiguration.Builder()
-                .setConfiguration(flink)
-                .setCommonBindAddress("127.0.0.1")
-                .setNumSlotsPerTaskManager(2)
-                .build())) {
-      cluster.start();
-      JobID id = cluster.executeJobBlocking(job.getStreamGraph().getJobGraph()).getJobID();
-      return cluster.getExecutionGraph(id).get().getCheckpointStatsSnapshot();
-    }
   }
 
   private static void reportTimeline(Path lake, long loaded) throws IOException {
@@ -269,17 +189,5 @@ public final class Compaction {
       }
     }
     return quantity;
-  }
-
-  private static void cli(Path lake, String... command) {
-    String[] arguments =
-        Stream.concat(
-                Stream.of(command),
-                Stream.of("-w", lake.toString(), "-o", "compaction.io-budget=10gb"))
-            .toArray(String[]::new);
-    ByteArrayOutputStream messages = new ByteArrayOutputStream();
-    if (Cli.execute(arguments, messages, messages) != 0) {
-      throw new IllegalStateException(messages.toString(UTF_8));
-    }
   }
 }

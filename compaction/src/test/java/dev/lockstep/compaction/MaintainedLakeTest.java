@@ -14,6 +14,7 @@ import dev.lockstep.committer.testing.TestWriter;
 import dev.lockstep.compaction.internal.MaintenanceOptions;
 import dev.lockstep.compaction.internal.Share;
 import dev.lockstep.compaction.internal.clean.Cleaner;
+import dev.lockstep.compaction.internal.clean.Dependents;
 import dev.lockstep.compaction.internal.merge.Compactor;
 import dev.lockstep.compaction.internal.merge.IoBudget;
 import dev.lockstep.compaction.internal.merge.Masker;
@@ -118,7 +119,7 @@ abstract class MaintainedLakeTest extends LakeTest {
   }
 
   Cleaner cleaner() throws IOException {
-    return new Cleaner(publisher(), options());
+    return new Cleaner(publisher(), options(), Dependents.NONE);
   }
 
   List<Run> runs(TableDefinition table) throws IOException {

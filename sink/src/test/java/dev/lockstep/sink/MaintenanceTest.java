@@ -15,6 +15,7 @@ import dev.lockstep.compaction.internal.Maintenance;
 import dev.lockstep.compaction.internal.MaintenanceOptions;
 import dev.lockstep.compaction.internal.Share;
 import dev.lockstep.compaction.internal.clean.Cleaner;
+import dev.lockstep.compaction.internal.clean.Dependents;
 import dev.lockstep.compaction.internal.merge.Compactor;
 import dev.lockstep.compaction.internal.merge.IoBudget;
 import dev.lockstep.compaction.internal.plan.Decision;
@@ -167,7 +168,7 @@ class MaintenanceTest extends SinkTest {
     for (int commit = 0; commit < 160; commit++) {
       other.commit();
     }
-    new Cleaner(publisher(), SHORTEST).expire(false);
+    new Cleaner(publisher(), SHORTEST, Dependents.NONE).expire(false);
     assertThat(Lakes.dataFiles(lake)).hasSize(1);
 
     try (ScriptedJob job = start(restoring(savepoint))) {
@@ -189,7 +190,8 @@ class MaintenanceTest extends SinkTest {
               .toArray(Change[]::new);
       job.emit(spilling);
       ScriptedJob.until(() -> Lakes.dataFiles(lake).size() == 51);
-      assertThat(new Cleaner(publisher(), SHORTEST).removeOrphans(true).paths()).isEmpty();
+      assertThat(new Cleaner(publisher(), SHORTEST, Dependents.NONE).removeOrphans(true).paths())
+          .isEmpty();
 
       // As after kill -9, the task does not get to delete what it wrote.
       hook(
@@ -202,13 +204,15 @@ class MaintenanceTest extends SinkTest {
             }
           });
       script.failOver();
-      assertThat(new Cleaner(publisher(), SHORTEST).removeOrphans(true).paths()).isEmpty();
+      assertThat(new Cleaner(publisher(), SHORTEST, Dependents.NONE).removeOrphans(true).paths())
+          .isEmpty();
       job.checkpoint();
       awaitIngests(2);
       job.emit(spilling);
       ScriptedJob.until(() -> Lakes.dataFiles(lake).size() == 151);
 
-      assertThat(new Cleaner(publisher(), SHORTEST).removeOrphans(false).paths()).hasSize(50);
+      assertThat(new Cleaner(publisher(), SHORTEST, Dependents.NONE).removeOrphans(false).paths())
+          .hasSize(50);
       job.stop(false);
     }
     assertThat(Lakes.faults(lake)).isEmpty();
@@ -226,7 +230,7 @@ class MaintenanceTest extends SinkTest {
           throw new IllegalStateException("the disk is full");
         });
     try (Maintenance maintenance =
-        new Maintenance(() -> Timeline.open(storage()), SHORTEST, null, 0, 1)) {
+        new Maintenance(() -> Timeline.open(storage()), SHORTEST, Dependents.NONE, null, 0, 1)) {
       ScriptedJob.until(() -> maintenance.counts().compactions().get() == 1);
       assertThat(maintenance.counts().failures()).hasValue(1);
     }
@@ -252,7 +256,7 @@ class MaintenanceTest extends SinkTest {
     }.enter();
     assertThatCode(
             () -> {
-              Cleaner cleaner = new Cleaner(publisher(), SHORTEST);
+              Cleaner cleaner = new Cleaner(publisher(), SHORTEST, Dependents.NONE);
               assertThat(cleaner.expire(false).horizon()).isPositive();
               cleaner.removeOrphans(false);
             })

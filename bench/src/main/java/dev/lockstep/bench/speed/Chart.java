@@ -6,7 +6,7 @@ import java.util.Map;
 /** Draws ingest rates as bars. */
 final class Chart {
   private static final int ROW = 30;
-  private static final int LABELS = 250;
+  private static final int LABELS = 270;
   private static final int BARS = 380;
 
   private Chart() {}
@@ -21,7 +21,7 @@ final class Chart {
       double rate = result.getValue().rowsPerSecond();
       long width = Math.round(BARS * rate / highest);
       String colour =
-          engine == Engine.LOCKSTEP ? "#0b6bcb" : engine.catalog.isEmpty() ? "#d0d4d9" : "#7d8793";
+          engine.isLockstep() ? "#0b6bcb" : engine.catalog.isEmpty() ? "#d0d4d9" : "#7d8793";
       bars.append(
           String.format(
               Locale.ROOT,

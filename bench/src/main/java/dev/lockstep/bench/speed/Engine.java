@@ -7,6 +7,11 @@ import java.util.Map;
  */
 enum Engine {
   LOCKSTEP("Lockstep", "", "'type' = 'lockstep'", "'buckets' = '4'"),
+  MIRROR(
+      "Lockstep with a mirror, read by Iceberg",
+      "iceberg",
+      "'type' = 'lockstep', 'mirror.formats' = 'iceberg'",
+      "'buckets' = '4'"),
   PAIMON("Paimon", "paimon", "'type' = 'paimon'", Engine.PAIMON_TABLE),
   PAIMON_DV(
       "Paimon with deletion vectors",
@@ -47,6 +52,15 @@ enum Engine {
     this.jars = jars;
     this.catalog = catalog;
     this.table = table;
+  }
+
+  boolean isLockstep() {
+    return this == LOCKSTEP || this == MIRROR;
+  }
+
+  /** The options of the catalog that its table is read through. */
+  String readingCatalog() {
+    return this == MIRROR ? ICEBERG_CATALOG : catalog;
   }
 
   /** Flink's settings, beyond those that all share. */

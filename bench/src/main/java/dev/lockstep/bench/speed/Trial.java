@@ -88,7 +88,7 @@ public final class Trial {
       TableResult job = plan().execute();
       before = Usage.now();
       finished = await(job);
-      if (engine == Engine.LOCKSTEP && mostRuns() > MOST_RUNS) {
+      if (engine.isLockstep() && mostRuns() > MOST_RUNS) {
         maintain();
       }
       used = Usage.now().since(before);
@@ -149,7 +149,7 @@ public final class Trial {
   }
 
   private StatementSet plan() {
-    TableEnvironment session = session("streaming");
+    TableEnvironment session = session("streaming", engine.catalog);
     boolean append = engine == Engine.APPEND;
     String columns = workload.columns() + (append ? "" : ", PRIMARY KEY (id) NOT ENFORCED");
     StatementSet inserts = session.createStatementSet();
@@ -183,7 +183,7 @@ public final class Trial {
         IntStream.range(0, workload.tables())
             .mapToObj(table -> "SELECT * FROM t" + table)
             .collect(joining(" UNION ALL "));
-    TableEnvironment session = session("batch");
+    TableEnvironment session = session("batch", engine.readingCatalog());
     long start = System.nanoTime();
     TableResult result =
         session.executeSql("SELECT %s FROM (%s)".formatted(workload.aggregates(), tables));
@@ -205,7 +205,7 @@ public final class Trial {
   }
 
   private void maintain() throws Exception {
-    session("batch").executeSql("CALL sys.compact()").await();
+    session("batch", engine.catalog).executeSql("CALL sys.compact()").await();
   }
 
   private long mostRuns() throws IOException {
@@ -222,7 +222,7 @@ public final class Trial {
     }
   }
 
-  private TableEnvironment session(String mode) {
+  private TableEnvironment session(String mode, String catalog) {
     Map<String, String> flink = new HashMap<>(engine.settings());
     flink.put("execution.runtime-mode", mode);
     flink.put("parallelism.default", Integer.toString(Workload.SUBTASKS));
@@ -242,10 +242,9 @@ public final class Trial {
       flink.put("execution.checkpointing.dir", folder.resolve("checkpoints").toUri().toString());
     }
     TableEnvironment session = TableEnvironment.create(Configuration.fromMap(flink));
-    if (!engine.catalog.isEmpty()) {
+    if (!catalog.isEmpty()) {
       session.executeSql(
-          "CREATE CATALOG lake WITH (%s, 'warehouse' = 'file://%s')"
-              .formatted(engine.catalog, lake));
+          "CREATE CATALOG lake WITH (%s, 'warehouse' = 'file://%s')".formatted(catalog, lake));
       session.executeSql("CREATE DATABASE IF NOT EXISTS lake.shop");
       session.executeSql("USE lake.shop");
     }

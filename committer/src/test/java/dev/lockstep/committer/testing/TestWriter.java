@@ -23,6 +23,7 @@ import dev.lockstep.table.internal.run.RowBlock;
 import dev.lockstep.table.internal.run.Run;
 import dev.lockstep.table.internal.run.RunWriter;
 import dev.lockstep.table.internal.schema.Alteration;
+import dev.lockstep.table.internal.schema.Field;
 import dev.lockstep.table.internal.schema.TableLayout;
 import dev.lockstep.table.internal.storage.RandomIds;
 import dev.lockstep.table.internal.storage.Storage;
@@ -117,6 +118,17 @@ public final class TestWriter {
       throws IOException {
     Binding known = Binding.of(reserve(before));
     Alteration change = known.towards(known.next(new Reservations(publisher), after, renames));
+    return write(before).add(new Operation.Alter(known.layout().id(), change));
+  }
+
+  /** Adds the last column of a definition, which older rows read with an initial value. */
+  public TestWriter addColumn(TableDefinition before, TableDefinition after, String initial)
+      throws IOException {
+    Binding known = Binding.of(reserve(before));
+    Binding next = known.next(new Reservations(publisher), after, Map.of());
+    List<Field> fields = new ArrayList<>(next.layout().schema().fields());
+    fields.add(fields.remove(fields.size() - 1).withInitial(initial));
+    Alteration change = known.towards(next.withSchema(next.layout().schema().withFields(fields)));
     return write(before).add(new Operation.Alter(known.layout().id(), change));
   }
 

@@ -4,6 +4,7 @@ import dev.lockstep.committer.internal.concurrency.Concurrency;
 import dev.lockstep.committer.internal.publish.Publisher;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.compaction.internal.clean.Cleaner;
+import dev.lockstep.compaction.internal.clean.Dependents;
 import dev.lockstep.compaction.internal.merge.Compactor;
 import dev.lockstep.compaction.internal.merge.IoBudget;
 import dev.lockstep.compaction.internal.merge.Masker;
@@ -47,6 +48,7 @@ public final class Maintenance implements AutoCloseable {
 
   private final Counts counts =
       new Counts(new AtomicLong(), new AtomicLong(), new AtomicLong(), new AtomicLong());
+  private final Dependents dependents;
   private final Thread thread;
 
   /**
@@ -54,7 +56,14 @@ public final class Maintenance implements AutoCloseable {
    *
    * @param graph limits it to the tables that this job graph writes; null for all
    */
-  public Maintenance(Opener opener, Options options, @Nullable String graph, int index, int count) {
+  public Maintenance(
+      Opener opener,
+      Options options,
+      Dependents dependents,
+      @Nullable String graph,
+      int index,
+      int count) {
+    this.dependents = dependents;
     thread =
         new Thread(
             () -> live(opener, options, graph, index, count), "lockstep-maintenance-" + index);
@@ -121,7 +130,7 @@ public final class Maintenance implements AutoCloseable {
       scheduler = new Scheduler(options, share, ingest);
       compactor = new Compactor(publisher, options, budget);
       masker = new Masker(share, budget);
-      cleaner = new Cleaner(publisher, options);
+      cleaner = new Cleaner(publisher, options, dependents);
     }
 
     /** A failure in one kind of work does not keep the others from their turns. */

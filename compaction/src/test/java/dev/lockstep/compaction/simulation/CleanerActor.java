@@ -5,6 +5,7 @@ import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.testing.TestWriter;
 import dev.lockstep.compaction.internal.MaintenanceOptions;
 import dev.lockstep.compaction.internal.clean.Cleaner;
+import dev.lockstep.compaction.internal.clean.Dependents;
 import dev.lockstep.table.internal.config.Options;
 import java.io.IOException;
 import java.util.Map;
@@ -28,7 +29,8 @@ final class CleanerActor extends Actor {
     cleaner =
         new Cleaner(
             new Publisher(Timeline.open(world.storage), TestWriter.HASTY),
-            Options.parse(retention, MaintenanceOptions.ALL));
+            Options.parse(retention, MaintenanceOptions.ALL),
+            Dependents.NONE);
   }
 
   @Override

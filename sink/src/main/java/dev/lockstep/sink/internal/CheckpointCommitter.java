@@ -5,19 +5,29 @@ import dev.lockstep.committer.internal.publish.Ingest;
 import dev.lockstep.committer.internal.publish.IngestCommitter;
 import dev.lockstep.committer.internal.publish.Publisher;
 import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.mirror.internal.Mirror;
+import dev.lockstep.mirror.internal.MirrorOptions;
+import dev.lockstep.mirror.internal.Mirroring;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Collection;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Publishes a checkpoint's instant once the checkpoint is complete, and again on every restore. It
  * succeeds or throws, since Flink's other outcomes drop data or retry without a pause.
  */
 final class CheckpointCommitter implements Committer<Ingest> {
+  private static final Logger LOG = LoggerFactory.getLogger(CheckpointCommitter.class);
+
   private final SinkSettings settings;
   private final Duration longestLockWait;
+
+  /** Absent in a batch job, which mirrors its one commit itself. */
+  private final @Nullable Mirroring mirroring;
 
   /** Opened at first use, since all subtasks but one are idle. */
   private @Nullable Timeline timeline;
@@ -26,7 +36,9 @@ final class CheckpointCommitter implements Committer<Ingest> {
 
   private TableLocks locks = TableLocks.NONE;
 
-  CheckpointCommitter(SinkSettings settings, Duration longestLockWait) {
+  CheckpointCommitter(
+      SinkSettings settings, Duration longestLockWait, @Nullable Mirroring mirroring) {
+    this.mirroring = mirroring;
     this.longestLockWait = longestLockWait;
     this.settings = settings;
   }
@@ -36,11 +48,20 @@ final class CheckpointCommitter implements Committer<Ingest> {
     for (CommitRequest<Ingest> request : requests) {
       Failures.guard(() -> committer().commit(request.getCommittable()));
     }
+    if (mirroring == null && timeline != null && MirrorOptions.areOn(settings.options())) {
+      try (Mirror mirror =
+          new Mirror(
+              new Publisher(timeline, settings.concurrency().backoff()), settings.options())) {
+        mirror.catchUp().refusals().forEach(LOG::warn);
+      } catch (IOException | RuntimeException e) {
+        LOG.warn("The commit stands, but was not mirrored. Run 'lockstep mirror'.", e);
+      }
+    }
   }
 
   @Override
   public void close() {
-    Failures.closeAll(locks, timeline);
+    Failures.closeAll(mirroring, locks, timeline);
   }
 
   private IngestCommitter committer() throws IOException {

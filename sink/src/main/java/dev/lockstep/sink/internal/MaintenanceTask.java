@@ -2,6 +2,9 @@ package dev.lockstep.sink.internal;
 
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.compaction.internal.Maintenance;
+import dev.lockstep.mirror.internal.MirrorHistory;
+import dev.lockstep.mirror.internal.MirrorOptions;
+import dev.lockstep.mirror.internal.Mirroring;
 import dev.lockstep.table.internal.config.Options;
 import java.util.Map;
 import org.apache.flink.api.common.TaskInfo;
@@ -23,6 +26,7 @@ public final class MaintenanceTask {
         new Maintenance(
             () -> Timeline.create(SinkOptions.openStorage(options)),
             options,
+            new MirrorHistory(options),
             graph,
             task.getIndexOfThisSubtask(),
             task.getNumberOfParallelSubtasks());
@@ -38,5 +42,20 @@ public final class MaintenanceTask {
             counts.failures())
         .forEach((name, count) -> metrics.addGroup("lockstep").gauge(name, count::get));
     return maintenance;
+  }
+
+  /** Starts to mirror the whole warehouse, if that is asked for and this is the first subtask. */
+  public static @Nullable Mirroring startMirroring(
+      Options options, TaskInfo task, MetricGroup metrics) {
+    if (task.getIndexOfThisSubtask() > 0 || !MirrorOptions.areOn(options)) {
+      return null;
+    }
+    Mirroring mirroring =
+        new Mirroring(() -> Timeline.create(SinkOptions.openStorage(options)), options);
+    MetricGroup group = metrics.addGroup("lockstep");
+    group.gauge("mirrorLagMillis", mirroring::lagMillis);
+    group.gauge("mirrorFailures", mirroring::failures);
+    group.gauge("mirrorsRefused", mirroring::refusals);
+    return mirroring;
   }
 }

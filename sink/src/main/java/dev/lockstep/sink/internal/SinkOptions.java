@@ -2,6 +2,7 @@ package dev.lockstep.sink.internal;
 
 import dev.lockstep.committer.internal.concurrency.ConcurrencyOptions;
 import dev.lockstep.compaction.internal.MaintenanceOptions;
+import dev.lockstep.mirror.internal.MirrorOptions;
 import dev.lockstep.table.internal.config.Option;
 import dev.lockstep.table.internal.config.Options;
 import dev.lockstep.table.internal.storage.Storage;
@@ -32,7 +33,8 @@ public final class SinkOptions {
       Stream.of(
               List.<Option<?>>of(WAREHOUSE, ALLOW_REWIND, ALLOW_REPLACED, BUFFER_SIZE),
               ConcurrencyOptions.ALL,
-              MaintenanceOptions.ALL)
+              MaintenanceOptions.ALL,
+              MirrorOptions.ALL)
           .flatMap(List::stream)
           .toList();
 

@@ -3,6 +3,7 @@ package dev.lockstep.sink.internal;
 import dev.lockstep.committer.PreCommitCheck;
 import dev.lockstep.committer.internal.concurrency.Concurrency;
 import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.mirror.internal.MirrorOptions;
 import dev.lockstep.table.internal.config.Options;
 import dev.lockstep.table.internal.storage.RandomIds;
 import java.io.IOException;
@@ -23,6 +24,7 @@ public record SinkSettings(
 
   public static SinkSettings mint(Options options, List<PreCommitCheck> checks) {
     options.get(SinkOptions.WAREHOUSE);
+    MirrorOptions.areOn(options);
     SinkSettings settings =
         new SinkSettings(options, List.copyOf(checks), RandomIds.next(), RandomIds.nextTimed());
     settings.concurrency();

@@ -114,7 +114,13 @@ public final class TwoPhaseSink
 
   @Override
   public Committer<Ingest> createCommitter(CommitterInitContext context) {
-    return new CheckpointCommitter(settings, longestLockWait);
+    return new CheckpointCommitter(
+        settings,
+        longestLockWait,
+        batch
+            ? null
+            : MaintenanceTask.startMirroring(
+                settings.options(), context.getTaskInfo(), context.metricGroup()));
   }
 
   @Override

@@ -12,6 +12,7 @@ import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.parquet.DataFile;
 import dev.lockstep.table.internal.run.Bucket;
 import dev.lockstep.table.internal.scan.Masks;
+import dev.lockstep.table.internal.schema.Schema;
 import dev.lockstep.table.internal.storage.Storage;
 import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.IOException;
@@ -81,6 +82,29 @@ public final class MaskFiles {
   public boolean has(List<PlacedRun> runs) throws IOException {
     return newestFirst(runs.get(0).run().bucket()).stream()
         .anyMatch(listed -> listed.runs.equals(digest(ids(runs))));
+  }
+
+  /**
+   * The masks of exactly these runs, which are all that overlap one another. Those that have to be
+   * made are stored too, if a scan could use them.
+   */
+  public Map<String, RoaringBitmap> obtain(long commit, Schema schema, List<PlacedRun> runs)
+      throws IOException {
+    Bucket bucket = runs.get(0).run().bucket();
+    String wanted = digest(ids(runs));
+    for (Listed listed : newestFirst(bucket)) {
+      Map<String, RoaringBitmap> stored =
+          listed.runs.equals(wanted) ? usable(listed, runs) : Map.of();
+      if (!stored.isEmpty()) {
+        return stored;
+      }
+    }
+    Map<String, RoaringBitmap> masks =
+        Masks.compute(storage, schema, runs.stream().map(PlacedRun::run).toList());
+    if (runs.stream().allMatch(placed -> placed.run().bucket().equals(bucket))) {
+      write(commit, runs, masks);
+    }
+    return masks;
   }
 
   public void write(long commit, List<PlacedRun> runs, Map<String, RoaringBitmap> masks)

@@ -16,6 +16,7 @@ import dev.lockstep.table.internal.config.Options;
 import dev.lockstep.table.internal.storage.Host;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -28,7 +29,8 @@ import org.apache.flink.util.function.FunctionWithException;
  * <ol>
  *   <li>End the instants that are decided or have lapsed, and commit the horizon.
  *   <li>List the pins. The oldest commit to keep is the horizon, or an older pinned one.
- *   <li>Delete the data files that no state from that commit on has. Tags are part of the state.
+ *   <li>Delete the data files that no state from that commit on has. Tags are part of the state,
+ *       and those that a {@link Dependents dependent} still needs are spared.
  *   <li>Trim the timeline. That comes last, so a round that breaks off is made up for by the next.
  * </ol>
  */
@@ -58,11 +60,13 @@ public final class Cleaner {
   private final Publisher publisher;
   private final Timeline timeline;
   private final Options options;
+  private final Dependents dependents;
 
   /** The files that were dead by this commit are known to be gone. */
   private long sweptThrough;
 
-  public Cleaner(Publisher publisher, Options options) {
+  public Cleaner(Publisher publisher, Options options, Dependents dependents) {
+    this.dependents = dependents;
     this.publisher = publisher;
     this.timeline = publisher.timeline();
     this.options = options;
@@ -81,7 +85,8 @@ public final class Cleaner {
     Optional<Set<String>> dead =
         unlessOvertaken(state, latest -> DeadFiles.between(timeline, sweptThrough, kept, latest));
     if (dead.isPresent()) {
-      deleted.deleteAll(dead.get());
+      SparedFiles.sweep(
+          timeline.storage(), dead.get(), dependents.release(state, kept, dryRun), deleted);
       if (!dryRun) {
         sweptThrough = Math.max(sweptThrough, kept);
         timeline.trim(kept);
@@ -93,9 +98,17 @@ public final class Cleaner {
   /** Deletes files that no commit ever had, or will have. It lists every table's folder. */
   public Deletions removeOrphans(boolean dryRun) throws IOException {
     Deletions deleted = new Deletions(timeline.storage(), dryRun);
-    deleted.deleteAll(
-        unlessOvertaken(timeline.latest(), state -> Orphans.find(timeline, state))
-            .orElse(Set.of()));
+    Set<String> orphans =
+        new HashSet<>(
+            unlessOvertaken(timeline.latest(), state -> Orphans.find(timeline, state))
+                .orElse(Set.of()));
+    if (!orphans.isEmpty()) {
+      // The timeline has forgotten a file that was spared.
+      orphans.removeAll(
+          dependents.release(
+              timeline.latest(), oldestPinned(timeline.latest().head().horizon(), false), true));
+    }
+    deleted.deleteAll(orphans);
     return deleted;
   }
 

@@ -29,6 +29,10 @@ public final class Deletions {
     return bytes;
   }
 
+  boolean isDryRun() {
+    return dryRun;
+  }
+
   void deleteAll(Set<String> files) throws IOException {
     for (String path : new TreeSet<>(files)) {
       OptionalLong size = storage.size(path);

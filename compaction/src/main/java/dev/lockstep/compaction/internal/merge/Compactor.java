@@ -145,7 +145,7 @@ public final class Compactor {
               storage,
               job.table(),
               new RunWriter(storage, id, options.get(MaintenanceOptions.TARGET_FILE_SIZE)),
-              MaintenanceOptions.smallFileBytes(options));
+              job.carriesFiles() ? MaintenanceOptions.smallFileBytes(options) : Long.MAX_VALUE);
       List<Run> outputs = new ArrayList<>();
       for (Bucket target : job.targets()) {
         merger

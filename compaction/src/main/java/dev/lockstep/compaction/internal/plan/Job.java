@@ -13,8 +13,19 @@ import java.util.stream.IntStream;
  * @param inputs oldest first
  * @param dropsTombstones whether nothing older is left for them to hide
  * @param bytes how much it rewrites at most
+ * @param carriesFiles whether a large file that overlaps no other may stay as it is
  */
-public record Job(TableLayout table, List<PlacedRun> inputs, boolean dropsTombstones, long bytes) {
+public record Job(
+    TableLayout table,
+    List<PlacedRun> inputs,
+    boolean dropsTombstones,
+    long bytes,
+    boolean carriesFiles) {
+  /** Writes one run anew, so that its files have the table's columns and types of today. */
+  public static Job rewriting(TableLayout table, PlacedRun run) {
+    return new Job(table, List.of(run), false, run.run().bytes(), false);
+  }
+
   public Bucket bucket() {
     return inputs.get(0).run().bucket();
   }

@@ -122,7 +122,8 @@ final class MergePolicy {
         pile.table(),
         List.copyOf(inputs),
         pile.mayDropTombstones(inputs),
-        inputs.stream().mapToLong(placed -> rewrittenBytes(pile, placed)).sum());
+        inputs.stream().mapToLong(placed -> rewrittenBytes(pile, placed)).sum(),
+        true);
   }
 
   /** A keyless table's large files are always carried over. */

@@ -5,6 +5,7 @@ import dev.lockstep.committer.internal.publish.Publisher;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.compaction.internal.clean.Cleaner;
 import dev.lockstep.compaction.internal.clean.Deletions;
+import dev.lockstep.mirror.internal.MirrorHistory;
 import java.io.IOException;
 import java.util.stream.Stream;
 import picocli.CommandLine;
@@ -21,7 +22,8 @@ final class CleanCommand extends WarehouseCommand {
     Cleaner cleaner =
         new Cleaner(
             dryRun ? new Publisher(timeline, Backoff.DEFAULT) : publisher(timeline),
-            parsedOptions());
+            parsedOptions(),
+            new MirrorHistory(parsedOptions()));
     Cleaner.Report report = cleaner.expire(dryRun);
     Deletions orphans = cleaner.removeOrphans(dryRun);
     report

@@ -26,6 +26,7 @@ import picocli.CommandLine.Command;
       VerifyCommand.class,
       CompactCommand.class,
       CleanCommand.class,
+      MirrorCommand.class,
       MaintainCommand.class,
       TagCommand.class,
       RollbackCommand.class,

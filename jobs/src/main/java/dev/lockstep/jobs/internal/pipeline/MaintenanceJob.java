@@ -1,6 +1,9 @@
 package dev.lockstep.jobs.internal.pipeline;
 
 import dev.lockstep.compaction.internal.Maintenance;
+import dev.lockstep.mirror.internal.MirrorOptions;
+import dev.lockstep.mirror.internal.Mirroring;
+import dev.lockstep.sink.internal.Failures;
 import dev.lockstep.sink.internal.MaintenanceTask;
 import dev.lockstep.table.internal.config.Options;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
@@ -13,12 +16,13 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
 import org.jspecify.annotations.Nullable;
 
-/** A Flink job that compacts, masks and cleans a whole warehouse. It has no state. */
+/** A Flink job that compacts, masks, cleans and mirrors a whole warehouse. It has no state. */
 public final class MaintenanceJob {
   private MaintenanceJob() {}
 
   /** The source only keeps the job alive; each subtask works on a thread of its own. */
   public static void addTo(StreamExecutionEnvironment job, Options options) {
+    MirrorOptions.areOn(options);
     job.fromSource(
             new DataGeneratorSource<>(
                 tick -> tick, Long.MAX_VALUE, RateLimiterStrategy.perSecond(1), Types.LONG),
@@ -37,6 +41,7 @@ public final class MaintenanceJob {
 
     private final Options options;
     private transient @Nullable Maintenance maintenance;
+    private transient @Nullable Mirroring mirroring;
 
     Maintainer(Options options) {
       this.options = options;
@@ -50,6 +55,9 @@ public final class MaintenanceJob {
               null,
               getRuntimeContext().getTaskInfo(),
               getRuntimeContext().getMetricGroup());
+      mirroring =
+          MaintenanceTask.startMirroring(
+              options, getRuntimeContext().getTaskInfo(), getRuntimeContext().getMetricGroup());
     }
 
     @Override
@@ -59,9 +67,7 @@ public final class MaintenanceJob {
 
     @Override
     public void close() {
-      if (maintenance != null) {
-        maintenance.close();
-      }
+      Failures.closeAll(maintenance, mirroring);
     }
   }
 }

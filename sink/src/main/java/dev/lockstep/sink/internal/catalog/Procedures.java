@@ -6,6 +6,7 @@ import dev.lockstep.committer.internal.publish.Tags;
 import dev.lockstep.committer.internal.read.StateSnapshot;
 import dev.lockstep.compaction.internal.CatchUp;
 import dev.lockstep.compaction.internal.clean.Cleaner;
+import dev.lockstep.mirror.internal.MirrorHistory;
 import dev.lockstep.table.TableName;
 import java.util.List;
 import java.util.Map;
@@ -73,7 +74,9 @@ public final class Procedures {
     public String[] call(ProcedureContext context) {
       return answer(
           timeline -> {
-            Cleaner cleaner = new Cleaner(lake.publisher(timeline), lake.options());
+            Cleaner cleaner =
+                new Cleaner(
+                    lake.publisher(timeline), lake.options(), new MirrorHistory(lake.options()));
             return cleaner.expire(false).summary(cleaner.removeOrphans(false), false);
           });
     }

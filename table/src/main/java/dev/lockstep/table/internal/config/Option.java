@@ -27,6 +27,8 @@ public record Option<T>(
     @Nullable T fallback,
     boolean anyCase) {
 
+  private static final String ANY = "*";
+
   private Option(String key, String expected, Function<String, T> parser, @Nullable T fallback) {
     this(key, expected, parser, fallback, false);
   }
@@ -38,6 +40,11 @@ public record Option<T>(
   /** Takes any value, so that no error ever prints one. */
   public static Option<String> secret(String key) {
     return new Option<>(key, "some text", value -> value, null);
+  }
+
+  /** Stands for every key that goes on from a prefix. Like a secret, it takes any value. */
+  public static Option<String> family(String prefix) {
+    return secret(prefix + ANY);
   }
 
   /** One of an enum's constants, in any letter case. */
@@ -94,7 +101,17 @@ public record Option<T>(
   }
 
   boolean isTypedAs(String typed) {
-    return anyCase ? key.equalsIgnoreCase(typed) : key.equals(typed);
+    return isFamily()
+        ? typed.startsWith(prefix())
+        : anyCase ? key.equalsIgnoreCase(typed) : key.equals(typed);
+  }
+
+  boolean isFamily() {
+    return key.endsWith(ANY);
+  }
+
+  String prefix() {
+    return key.substring(0, key.length() - ANY.length());
   }
 
   /** Narrows the good values. */

@@ -1,5 +1,7 @@
 package dev.lockstep.table.internal.config;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.lockstep.table.LockstepException;
 import java.io.Serializable;
 import java.util.HashMap;
@@ -35,7 +37,7 @@ public final class Options implements Serializable {
     for (Option<?> option : known) {
       if (option.isTypedAs(key)) {
         option.parse(value);
-        return option.key();
+        return option.isFamily() ? key : option.key();
       }
     }
     throw new LockstepException(
@@ -55,6 +57,15 @@ public final class Options implements Serializable {
         .orElseThrow(
             () ->
                 new LockstepException("Option '%s' is required. Set it.".formatted(option.key())));
+  }
+
+  /** The values of an {@link Option#family}, by what follows its prefix. */
+  public Map<String, String> all(Option<String> family) {
+    return values.entrySet().stream()
+        .filter(entry -> family.isTypedAs(entry.getKey()))
+        .collect(
+            toMap(
+                entry -> entry.getKey().substring(family.prefix().length()), Map.Entry::getValue));
   }
 
   public Map<String, String> asMap() {

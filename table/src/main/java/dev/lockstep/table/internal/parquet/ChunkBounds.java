@@ -2,6 +2,7 @@ package dev.lockstep.table.internal.parquet;
 
 import dev.lockstep.table.internal.row.ByteSink;
 import dev.lockstep.table.internal.row.ValueEncoder;
+import java.util.Optional;
 import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.data.binary.BinaryStringData;
 import org.apache.flink.table.data.writer.BinaryRowWriter;
@@ -9,36 +10,48 @@ import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.parquet.format.RowGroup;
 import org.apache.parquet.format.Statistics;
 
-/** Holds a column chunk's statistics against a filter. */
+/** What a column chunk's statistics say of its values. */
 final class ChunkBounds {
   private ChunkBounds() {}
 
   static boolean mayMatch(
       Footer footer, RowGroup group, ColumnShape column, RowGroupFilter filter) {
 
+    return of(footer, group, column)
+        .map(bounds -> filter.mayMatch(bounds.lower.encoded, bounds.upper.encoded))
+        .orElse(true);
+  }
+
+  /** A value as the only field of a row, and in the encoding that sorts. */
+  record Bound(BinaryRowData row, ByteSink encoded) {}
+
+  record Bounds(Bound lower, Bound upper) {}
+
+  /** Parquet orders NaN and -0 in its own way, so a floating-point column has none. */
+  static Optional<Bounds> of(Footer footer, RowGroup group, ColumnShape column) {
     Statistics statistics = footer.chunk(group, column).getMeta_data().getStatistics();
-    // Parquet orders NaN and -0 in its own way, so bounds of floating-point columns are not used.
     if (column.type().is(LogicalTypeFamily.APPROXIMATE_NUMERIC)
         || statistics == null
         || !statistics.isSetMin_value()
         || !statistics.isSetMax_value()) {
-      return true;
+      return Optional.empty();
     }
     ParquetScalars.Decoder decoder =
         ParquetScalars.decoder(column.type(), footer.storedType(column).getPrimitiveTypeName());
-    return filter.mayMatch(
-        encode(column, decoder, statistics.getMin_value()),
-        encode(column, decoder, statistics.getMax_value()));
+    return Optional.of(
+        new Bounds(
+            decode(column, decoder, statistics.getMin_value()),
+            decode(column, decoder, statistics.getMax_value())));
   }
 
-  private static ByteSink encode(ColumnShape column, ParquetScalars.Decoder decoder, byte[] bound) {
+  private static Bound decode(ColumnShape column, ParquetScalars.Decoder decoder, byte[] bound) {
     BinaryRowData holder = new BinaryRowData(1);
     BinaryRowWriter writer = new BinaryRowWriter(holder);
     decoder.decode(new Plain(bound), writer, 0);
     writer.complete();
     ByteSink encoded = new ByteSink();
     ValueEncoder.of(column.type()).encode(holder, 0, encoded);
-    return encoded;
+    return new Bound(holder, encoded);
   }
 
   private record Plain(byte[] bytes) implements StoredValue {

@@ -3,7 +3,9 @@ package dev.lockstep.table.internal.parquet;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.schema.FieldCatalog;
 import dev.lockstep.table.internal.schema.Schema;
+import dev.lockstep.table.internal.storage.MemoryStorage;
 import dev.lockstep.table.internal.storage.Storage;
+import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Iterator;
@@ -60,6 +62,17 @@ public final class DataFileReader {
     fields = new FieldReader[arity];
     row = new BinaryRowData(arity);
     writer = new BinaryRowWriter(row);
+  }
+
+  /** Opens a file that the timeline does not know and that has no tombstones. It is read whole. */
+  public static DataFileReader withoutTombstones(Storage storage, String path, Schema schema)
+      throws IOException {
+    byte[] bytes = storage.read(path);
+    int crc = StoredJson.crc(bytes, 0, bytes.length);
+    Storage copy = new MemoryStorage(storage);
+    copy.replace(path, bytes);
+    return new DataFileReader(
+        copy, new DataFile(path, 0, 0, bytes.length, crc, 0, crc, null), schema, List.of());
   }
 
   /** The current row. Its kind is DELETE if it is a tombstone. */
@@ -155,8 +168,8 @@ public final class DataFileReader {
             new FieldReader.Nested(shape, leaf -> openLeaf(group, leaf), fields.length);
       }
     }
-    marks =
-        schema.isKeyed() ? openLeaf(group, ColumnShape.of(schema, FieldCatalog.TOMBSTONE)) : null;
+    ColumnShape mark = ColumnShape.of(schema, FieldCatalog.TOMBSTONE);
+    marks = schema.isKeyed() && footer.has(mark) ? openLeaf(group, mark) : null;
     groupRows = Math.toIntExact(group.getNum_rows());
     rowInGroup = -1;
     groupStart =

@@ -38,7 +38,7 @@ public final class DataFileWriter implements Closeable {
   private static final int BYTES_BETWEEN_SIZE_CHECKS = 256 << 10;
 
   private final String path;
-  private final boolean keyed;
+  private final boolean marksTombstones;
   private final List<ColumnShape> shapes;
   private final MessageType parquetSchema;
   private final PageCompressor compressor = new PageCompressor();
@@ -52,12 +52,23 @@ public final class DataFileWriter implements Closeable {
   private long bytesSinceCheck;
 
   public DataFileWriter(Storage storage, String path, Schema schema) throws IOException {
+    this(storage, path, schema, schema.isKeyed());
+  }
+
+  /** For a file that is no run's: the key's fields are required, and no row is a tombstone. */
+  public static DataFileWriter withoutTombstones(Storage storage, String path, Schema schema)
+      throws IOException {
+    return new DataFileWriter(storage, path, schema, false);
+  }
+
+  private DataFileWriter(Storage storage, String path, Schema schema, boolean marksTombstones)
+      throws IOException {
     this.path = path;
-    keyed = schema.isKeyed();
+    this.marksTombstones = marksTombstones;
     shapes =
         Stream.concat(
                 schema.fields().stream(),
-                keyed ? Stream.of(FieldCatalog.TOMBSTONE) : Stream.empty())
+                marksTombstones ? Stream.of(FieldCatalog.TOMBSTONE) : Stream.empty())
             .map(field -> ColumnShape.of(schema, field))
             .toList();
     parquetSchema = new MessageType("table", shapes.stream().map(ColumnShape::toParquet).toList());
@@ -150,7 +161,7 @@ public final class DataFileWriter implements Closeable {
       for (int i = 0; i < arity; i++) {
         fields[i].write(row, i, 0);
       }
-      if (keyed) {
+      if (marksTombstones) {
         mark.setField(0, tombstone);
         fields[arity].write(mark, 0, 0);
       }

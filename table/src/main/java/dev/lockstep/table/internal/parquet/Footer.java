@@ -14,6 +14,7 @@ import org.apache.parquet.format.OffsetIndex;
 import org.apache.parquet.format.RowGroup;
 import org.apache.parquet.format.SchemaElement;
 import org.apache.parquet.format.Util;
+import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.PrimitiveType;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 
@@ -60,6 +61,27 @@ final class Footer {
             ? PrimitiveTypeName.BINARY
             : PrimitiveTypeName.valueOf(element.getType().name());
     return new PrimitiveType(leaf.presence(), name, element.getType_length(), element.getName());
+  }
+
+  /** False if the column has widened since, in a way that Parquet's own type shows. */
+  boolean storesAsDeclared(ColumnShape leaf) {
+    SchemaElement stored = leaves.get(indexOf(leaf));
+    PrimitiveType declared = leaf.toParquet().asPrimitiveType();
+    if (declared.getLogicalTypeAnnotation()
+        instanceof LogicalTypeAnnotation.DecimalLogicalTypeAnnotation decimal) {
+      return stored.getPrecision() == decimal.getPrecision();
+    }
+    int storedBits =
+        stored.isSetLogicalType() && stored.getLogicalType().isSetINTEGER()
+            ? stored.getLogicalType().getINTEGER().getBitWidth()
+            : 0;
+    int declaredBits =
+        declared.getLogicalTypeAnnotation()
+                instanceof LogicalTypeAnnotation.IntLogicalTypeAnnotation integer
+            ? integer.getBitWidth()
+            : 0;
+    return storedBits == declaredBits
+        && storedType(leaf).getPrimitiveTypeName() == declared.getPrimitiveTypeName();
   }
 
   OffsetIndex pagesOf(ColumnChunk chunk) throws IOException {

@@ -24,15 +24,20 @@ public interface Masks {
    */
   Map<String, RoaringBitmap> of(Bucket bucket) throws IOException;
 
-  /** Makes the masks of a bucket's runs, oldest first, in one pass over the deciding columns. */
+  /**
+   * Makes the masks of some runs, oldest first, in one pass over the deciding columns. They must be
+   * all that overlap one another.
+   */
   static Map<String, RoaringBitmap> compute(Storage storage, Schema schema, List<Run> runs)
       throws IOException {
     Map<String, RoaringBitmap> masks = new HashMap<>();
     runs.forEach(run -> run.files().forEach(file -> masks.put(file.path(), new RoaringBitmap())));
-    Merge merge = Merge.of(storage, schema.decidingFields(), runs.get(0).bucket(), runs);
-    for (DataFileReader winner = merge.next(); winner != null; winner = merge.next()) {
-      if (winner.row().getRowKind() != RowKind.DELETE) {
-        requireNonNull(masks.get(winner.path())).add(winner.position());
+    for (Split split : Split.plan(schema, runs, new Pruner(schema, List.of()))) {
+      Merge merge = Merge.of(storage, schema.decidingFields(), split.bucket(), split.runs());
+      for (DataFileReader winner = merge.next(); winner != null; winner = merge.next()) {
+        if (winner.row().getRowKind() != RowKind.DELETE) {
+          requireNonNull(masks.get(winner.path())).add(winner.position());
+        }
       }
     }
     // So far they hold the live rows.
