@@ -22,6 +22,7 @@
     <module>committer</module>
     <module>compaction</module>
     <module>mirror</module>
+    <module>sql</module>
     <module>sink</module>
     <module>jobs</module>
     <module>src/readers</module>
@@ -78,6 +79,16 @@
         <groupId>commons-io</groupId>
         <artifactId>commons-io</artifactId>
         <version>2.21.0</version>
+      </dependency>
+      <dependency>
+        <groupId>com.google.guava</groupId>
+        <artifactId>guava</artifactId>
+        <version>33.4.8-jre</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.httpcomponents.core5</groupId>
+        <artifactId>httpcore5</artifactId>
+        <version>5.4.3</version>
       </dependency>
       <dependency>
         <groupId>org.duckdb</groupId>

@@ -37,6 +37,8 @@ class ArchitectureTest {
         .definedBy("dev.lockstep.compaction..")
         .layer("mirror")
         .definedBy("dev.lockstep.mirror..")
+        .layer("sql")
+        .definedBy("dev.lockstep.sql..")
         .layer("sink")
         .definedBy("dev.lockstep.sink..")
         .layer("jobs")
@@ -51,6 +53,8 @@ class ArchitectureTest {
         .mayOnlyAccessLayers("table", "committer")
         .whereLayer("mirror")
         .mayOnlyAccessLayers("table", "committer", "compaction")
+        .whereLayer("sql")
+        .mayOnlyAccessLayers("table", "committer")
         .whereLayer("sink")
         .mayOnlyAccessLayers("table", "committer", "compaction", "mirror")
         .whereLayer("jobs")
@@ -131,6 +135,7 @@ class ArchitectureTest {
             "OutcomeUnknownException",
             "Change",
             "LockstepSink",
+            "LockstepDriver",
             "Main");
   }
 }

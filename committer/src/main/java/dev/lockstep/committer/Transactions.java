@@ -56,7 +56,7 @@ public final class Transactions implements Closeable {
    * to {@code retry.max-attempts} times in all. Nothing else is retried.
    */
   public <T extends @Nullable Object> T run(TransactionPlan plan, Work<T> work) throws IOException {
-    return transactor.run(plan, work);
+    return transactor.run(plan, work::run);
   }
 
   @Override

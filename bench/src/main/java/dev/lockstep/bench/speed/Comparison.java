@@ -46,6 +46,11 @@ public final class Comparison implements Callable<Integer> {
   int patience = 1800;
 
   @CommandLine.Option(
+      names = "--read-patience",
+      description = "Seconds after which a read is given up.")
+  int readPatience = 60;
+
+  @CommandLine.Option(
       names = "--check-only",
       description = "Read once, and only to check the rows.")
   boolean checkOnly;
@@ -86,7 +91,8 @@ public final class Comparison implements Callable<Integer> {
       Files.write(
           folder.resolve(Trial.ORDER),
           StoredJson.encode(
-              new Trial.Order(engine, workload, backlog, patience, checkOnly, expected)));
+              new Trial.Order(
+                  engine, workload, backlog, patience, readPatience, checkOnly, expected)));
       ProcessBuilder trial = new ProcessBuilder(command(engine, folder)).inheritIO();
       if (server != null) {
         trial.environment().put(Backlog.PASSWORD, server.password());

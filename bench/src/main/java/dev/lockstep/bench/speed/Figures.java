@@ -1,5 +1,6 @@
 package dev.lockstep.bench.speed;
 
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.ToDoubleFunction;
@@ -8,7 +9,8 @@ import java.util.function.ToDoubleFunction;
  * What one trial measured.
  *
  * @param finished false if ingest was given up, so that the rate is an upper bound
- * @param readSeconds straight after ingest; NaN if there is nothing to read, infinite if it gave up
+ * @param readSeconds straight after ingest; NaN if there is nothing to read, negative if it gave up
+ *     after so long
  * @param settledReadSeconds once Lockstep's maintenance has caught up; else NaN
  */
 record Figures(
@@ -51,13 +53,17 @@ record Figures(
   }
 
   private static String time(double seconds) {
-    if (Double.isFinite(seconds)) {
-      return String.format(Locale.ROOT, "%.1f", seconds);
+    if (Double.isNaN(seconds)) {
+      return "";
     }
-    return Double.isNaN(seconds) ? "" : "over " + Trial.LONGEST_READ_SECONDS;
+    return String.format(Locale.ROOT, seconds < 0 ? "over %.0f" : "%.1f", Math.abs(seconds));
   }
 
   private static double median(List<Figures> trials, ToDoubleFunction<Figures> figure) {
-    return trials.stream().mapToDouble(figure).sorted().toArray()[trials.size() / 2];
+    return trials.stream()
+        .map(figure::applyAsDouble)
+        .sorted(Comparator.comparingDouble(Math::abs))
+        .toList()
+        .get(trials.size() / 2);
   }
 }

@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One engine on one workload, in a JVM of its own: ingests, reads, and checks what it read. */
 public final class Trial {
-  static final int LONGEST_READ_SECONDS = 60;
+
   static final String ORDER = "order.json";
   static final String RESULT = "result.json";
   private static final int MOST_RUNS = 12;
@@ -48,6 +48,7 @@ public final class Trial {
       Workload workload,
       @Nullable Backlog backlog,
       int patienceSeconds,
+      int readPatienceSeconds,
       boolean checkOnly,
       List<Long> expected) {}
 
@@ -99,7 +100,7 @@ public final class Trial {
     double settled = Double.NaN;
     if (finished && !engine.catalog.isEmpty()) {
       if (order.checkOnly) {
-        if (Double.isInfinite(read(order.patienceSeconds))) {
+        if (read(order.patienceSeconds) < 0) {
           throw new TimeoutException("The rows could not be checked in time.");
         }
       } else {
@@ -173,11 +174,11 @@ public final class Trial {
 
   /** The second of two reads. */
   private double warmRead() throws Exception {
-    double first = read(LONGEST_READ_SECONDS);
-    return Double.isFinite(first) ? read(LONGEST_READ_SECONDS) : first;
+    double first = read(order.readPatienceSeconds);
+    return first < 0 ? first : read(order.readPatienceSeconds);
   }
 
-  /** Infinite if it takes too long. */
+  /** If it takes too long, the negative of how long it was given. */
   private double read(int longestSeconds) throws Exception {
     String tables =
         IntStream.range(0, workload.tables())
@@ -193,7 +194,7 @@ public final class Trial {
           CompletableFuture.supplyAsync(() -> result.collect().next())
               .get(longestSeconds, TimeUnit.SECONDS);
     } catch (TimeoutException e) {
-      return Double.POSITIVE_INFINITY;
+      return -longestSeconds;
     }
     double seconds = (System.nanoTime() - start) / 1e9;
     List<Long> found = IntStream.range(0, row.getArity()).mapToObj(row::<Long>getFieldAs).toList();

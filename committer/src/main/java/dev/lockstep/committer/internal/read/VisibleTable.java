@@ -7,6 +7,7 @@ import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.table.Filter;
 import dev.lockstep.table.RowReader;
 import dev.lockstep.table.TableDefinition;
+import dev.lockstep.table.internal.scan.KeyLookup;
 import dev.lockstep.table.internal.scan.TableReader;
 import dev.lockstep.table.internal.schema.TableLayout;
 import dev.lockstep.table.internal.storage.Storage;
@@ -25,6 +26,16 @@ public record VisibleTable(StateSnapshot snapshot, TableLayout layout) implement
     return new ScannableTable(
             definition(), (columns, filters) -> open(layout, runs(), columns, filters))
         .scan();
+  }
+
+  /** The rows that have any of some keys, each given as plain values. */
+  public RowReader lookUp(List<List<Object>> keys) throws IOException {
+    return new Expiring(snapshot.state())
+        .around(
+            new KeyLookup(storage(), layout.schema(), runs().stream().map(PlacedRun::run).toList())
+                .rowsOf(
+                    keys.stream().map(key -> KeyLookup.encode(layout, key)).toList(),
+                    definition().rowType()));
   }
 
   public Storage storage() {

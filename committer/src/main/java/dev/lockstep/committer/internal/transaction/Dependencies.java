@@ -6,6 +6,7 @@ import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.committer.internal.timeline.Commit;
 import dev.lockstep.committer.internal.timeline.Completion;
 import dev.lockstep.committer.internal.timeline.Operation;
+import dev.lockstep.committer.internal.timeline.Pins;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.scan.Footprint;
@@ -15,6 +16,7 @@ import java.io.IOException;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a transaction has read and written, and up to which commit that is known to be untouched.
@@ -25,6 +27,7 @@ final class Dependencies {
   private final String instant;
   private final SortedMap<Integer, Used> tables = new TreeMap<>();
   private long validThrough;
+  private Pins.@Nullable Pin pin;
 
   Dependencies(String instant, long snapshot) {
     this.instant = instant;
@@ -46,9 +49,14 @@ final class Dependencies {
         .reduce(Turns.Sketch.NONE, Turns.Sketch::plus);
   }
 
-  /** Whether a commit that has yet to be checked has expired. */
+  /** While a pin on the snapshot holds, later commits can be checked though they have expired. */
+  void keptBy(Pins.Pin held) {
+    pin = held;
+  }
+
+  /** Whether a commit that has yet to be checked may be gone. */
   boolean hasExpiredIn(WarehouseState state) {
-    return validThrough + 1 < state.head().horizon();
+    return validThrough + 1 < state.head().horizon() && (pin == null || pin.hasLapsed());
   }
 
   /**

@@ -14,10 +14,15 @@ import dev.lockstep.committer.internal.timeline.Action;
 import dev.lockstep.committer.internal.timeline.Completion;
 import dev.lockstep.committer.internal.timeline.OpenInstant;
 import dev.lockstep.committer.internal.timeline.Operation;
+import dev.lockstep.committer.internal.timeline.Pins;
+import dev.lockstep.table.RowReader;
 import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.schema.TableLayout;
+import dev.lockstep.table.internal.storage.Host;
 import dev.lockstep.table.internal.storage.MemoryStorage;
 import dev.lockstep.table.internal.storage.RandomIds;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -28,9 +33,14 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.function.ThrowingRunnable;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One transaction, from its snapshot to its end. */
 public final class OpenTransaction implements Transaction {
+  private static final Logger LOG = LoggerFactory.getLogger(OpenTransaction.class);
+
   private final Transactor shared;
   private final TransactionPlan plan;
   private final String since;
@@ -41,6 +51,7 @@ public final class OpenTransaction implements Transaction {
   private final List<TableLocks.Held> locks = new ArrayList<>();
   private final Set<TableName> locked = new HashSet<>();
   private WarehouseState snapshot;
+  private Pins.@Nullable Pin pin;
   private boolean ended;
 
   /**
@@ -71,6 +82,50 @@ public final class OpenTransaction implements Transaction {
 
   public String instant() {
     return instant;
+  }
+
+  /** What it reads now. In pessimistic mode, the first use of a table moves that up. */
+  public WarehouseState snapshot() {
+    return snapshot;
+  }
+
+  /** Counts as a use of the table. */
+  public TableLayout layoutOf(TableName table) throws IOException {
+    return draft(table.toString()).layout();
+  }
+
+  /** The rows that have any of some keys, each given as plain values. */
+  public RowReader lookUp(TableName table, List<List<Object>> keys) throws IOException {
+    return draft(table.toString()).lookUp(keys);
+  }
+
+  /**
+   * Keeps its snapshot, the commits since and its staged files for a time from now, whatever the
+   * retention. Returns false if its snapshot had expired before.
+   */
+  public boolean keepFor(Duration time) throws IOException {
+    requireOpen();
+    Pins.Pin last = pin;
+    Pins.Pin renewed =
+        new Pins.Pin(
+            instant,
+            last == null ? snapshot.head().number() : last.commit(),
+            Host.current().millis() + time.toMillis());
+    pin = renewed;
+    new Pins(shared.storage).put(renewed);
+    if ((last == null || last.hasLapsed())
+        && shared.timeline.latest().head().horizon() > renewed.commit()) {
+      return false;
+    }
+    dependencies.keptBy(renewed);
+    if (tables.values().stream().anyMatch(table -> table.append().isPresent())) {
+      staging.renew();
+    }
+    return true;
+  }
+
+  public boolean hasEnded() {
+    return ended;
   }
 
   @Override
@@ -237,5 +292,12 @@ public final class OpenTransaction implements Transaction {
   private void end() {
     ended = true;
     locks.forEach(TableLocks.Held::close);
+    if (pin != null) {
+      try {
+        new Pins(shared.storage).remove(pin);
+      } catch (IOException e) {
+        LOG.warn("The pin of transaction {} stays until it lapses.", instant, e);
+      }
+    }
   }
 }

@@ -16,6 +16,7 @@ import dev.lockstep.table.internal.run.RowBlock;
 import dev.lockstep.table.internal.run.Run;
 import dev.lockstep.table.internal.run.RunWriter;
 import dev.lockstep.table.internal.scan.Footprint;
+import dev.lockstep.table.internal.scan.KeyLookup;
 import dev.lockstep.table.internal.scan.TableReader;
 import dev.lockstep.table.internal.schema.TableLayout;
 import dev.lockstep.table.internal.storage.MemoryStorage;
@@ -27,6 +28,7 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.flink.table.data.RowData;
@@ -107,11 +109,36 @@ final class TableDraft {
                 only -> List.of(buffer.getOrDefault(ByteBuffer.wrap(only.toArray()), List.of())))
             .orElse(buffer.values());
     MemoryStorage overlay = new MemoryStorage(base.storage());
+    return new TableReader(overlay, layout, runsWith(buffered, overlay), columns, filters)
+        .reportingKeysTo(footprint::addKey);
+  }
+
+  RowReader lookUp(List<List<Object>> wanted) throws IOException {
+    List<ByteSink> encoded =
+        wanted.stream().map(values -> KeyLookup.encode(layout, values)).toList();
+    encoded.forEach(footprint::addKey);
+    List<List<RowData>> buffered =
+        encoded.stream()
+            .map(each -> ByteBuffer.wrap(each.toArray()))
+            .distinct()
+            .map(buffer::get)
+            .filter(Objects::nonNull)
+            .toList();
+    MemoryStorage overlay = new MemoryStorage(base.storage());
+    return new KeyLookup(overlay, layout.schema(), runsWith(buffered, overlay))
+        .rowsOf(encoded, definition.rowType());
+  }
+
+  TableLayout layout() {
+    return layout;
+  }
+
+  private List<Run> runsWith(Collection<List<RowData>> buffered, Storage overlay)
+      throws IOException {
     List<Run> runs = new ArrayList<>(base.runs().stream().map(PlacedRun::run).toList());
     runs.addAll(staged);
     runs.addAll(toRuns(buffered, new RunWriter(overlay, "buffer", TARGET_FILE_BYTES)));
-    return new TableReader(overlay, layout, runs, columns, filters)
-        .reportingKeysTo(footprint::addKey);
+    return runs;
   }
 
   /**

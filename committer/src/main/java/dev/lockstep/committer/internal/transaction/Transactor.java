@@ -2,7 +2,6 @@ package dev.lockstep.committer.internal.transaction;
 
 import dev.lockstep.committer.ConflictException;
 import dev.lockstep.committer.TransactionPlan;
-import dev.lockstep.committer.Transactions;
 import dev.lockstep.committer.internal.concurrency.Concurrency;
 import dev.lockstep.committer.internal.concurrency.TableLocks;
 import dev.lockstep.committer.internal.publish.Publisher;
@@ -24,6 +23,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.apache.flink.util.function.FunctionWithException;
 import org.jspecify.annotations.Nullable;
 
 /** What the transactions of one process share. Thread-safe. */
@@ -69,7 +69,16 @@ public final class Transactor implements Closeable {
     return new OpenTransaction(this, plan, RandomIds.nextTimed());
   }
 
-  public <T extends @Nullable Object> T run(TransactionPlan plan, Transactions.Work<T> work)
+  public Publisher publisher() {
+    return publisher;
+  }
+
+  public TableLocks locks() {
+    return locks;
+  }
+
+  public <T extends @Nullable Object> T run(
+      TransactionPlan plan, FunctionWithException<OpenTransaction, T, IOException> work)
       throws IOException {
     String since = RandomIds.nextTimed();
     Set<String> asked = new HashSet<>();
@@ -77,7 +86,7 @@ public final class Transactor implements Closeable {
       for (int attempt = 1; ; attempt++) {
         OpenTransaction transaction = new OpenTransaction(this, plan, since);
         try (transaction) {
-          T result = work.run(transaction);
+          T result = work.apply(transaction);
           transaction.commit();
           return result;
         } catch (ConflictException e) {

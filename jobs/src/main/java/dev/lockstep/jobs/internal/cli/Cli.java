@@ -23,6 +23,7 @@ import picocli.CommandLine.Command;
       TimelineCommand.class,
       FilesCommand.class,
       ScanCommand.class,
+      SqlCommand.class,
       VerifyCommand.class,
       CompactCommand.class,
       CleanCommand.class,

@@ -18,10 +18,16 @@ final class FormatOption {
       description = "How to print rows; table by default.")
   Format format = Format.TABLE;
 
+  @CommandLine.Option(
+      names = "--spreadsheet-safe",
+      description =
+          "In CSV, put an apostrophe before text that a spreadsheet would take for a formula.")
+  boolean spreadsheetSafe;
+
   RowPrinter printer(PrintWriter out, List<String> columns) {
     return switch (format) {
       case TABLE -> new RowPrinter.Aligned(out, columns);
-      case CSV -> new RowPrinter.Csv(out, columns);
+      case CSV -> new RowPrinter.Csv(out, columns, spreadsheetSafe);
       case JSON -> new RowPrinter.JsonLines(out, columns);
     };
   }

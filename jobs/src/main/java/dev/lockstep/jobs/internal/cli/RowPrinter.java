@@ -71,8 +71,15 @@ public abstract class RowPrinter implements AutoCloseable {
   static final class Csv extends RowPrinter {
     private static final Pattern NEEDS_QUOTES = Pattern.compile("^$|[\",\r\n]");
 
-    Csv(PrintWriter out, List<String> columns) {
+    /** What starts as a formula does, and is not just a number. */
+    private static final Pattern FORMULA =
+        Pattern.compile("^(?!-?\\d+(\\.\\d+)?(E-?\\d+)?\\z)(?=\\s*[=+@-]|[\t\r])");
+
+    private final boolean spreadsheetSafe;
+
+    Csv(PrintWriter out, List<String> columns, boolean spreadsheetSafe) {
       super(out, columns);
+      this.spreadsheetSafe = spreadsheetSafe;
       print(new ArrayList<>(columns));
     }
 
@@ -82,7 +89,8 @@ public abstract class RowPrinter implements AutoCloseable {
           row.stream().map(value -> value == null ? "" : field(text(value))).collect(joining(",")));
     }
 
-    private static String field(String text) {
+    private String field(String value) {
+      String text = spreadsheetSafe ? FORMULA.matcher(value).replaceFirst("'") : value;
       return NEEDS_QUOTES.matcher(text).find() ? '"' + text.replace("\"", "\"\"") + '"' : text;
     }
   }

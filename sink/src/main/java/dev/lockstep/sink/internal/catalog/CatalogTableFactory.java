@@ -1,5 +1,6 @@
 package dev.lockstep.sink.internal.catalog;
 
+import dev.lockstep.committer.internal.read.SystemTable;
 import dev.lockstep.sink.internal.source.ScanOptions;
 import dev.lockstep.sink.internal.sql.LakeTableFactory;
 import java.util.Optional;
@@ -36,13 +37,13 @@ final class CatalogTableFactory extends LakeTableFactory {
   @Override
   public DynamicTableSink createDynamicTableSink(Context context) {
     if (systemTable(context).isPresent()) {
-      throw SystemTable.readOnly(context.getObjectIdentifier().toObjectPath());
+      throw SystemTables.readOnly(context.getObjectIdentifier().toObjectPath());
     }
     return super.createDynamicTableSink(context);
   }
 
   private Optional<SystemTable> systemTable(Context context) {
     ObjectPath path = context.getObjectIdentifier().toObjectPath();
-    return SystemTable.at(path).filter(table -> lake.find(path).isEmpty());
+    return SystemTables.at(path).filter(table -> lake.find(path).isEmpty());
   }
 }

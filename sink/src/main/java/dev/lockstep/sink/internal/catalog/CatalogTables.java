@@ -124,7 +124,9 @@ final class CatalogTables {
                         spec.getRowtimeAttribute(), sql(spec.getWatermarkExpression())))
             .findFirst()
             .orElse(null),
-        schema.getPrimaryKey().map(UniqueConstraint::getName).orElse(null));
+        schema.getPrimaryKey().map(UniqueConstraint::getName).orElse(null),
+        Remarks.of(stored).checks(),
+        Remarks.of(stored).defaults());
   }
 
   /**

@@ -2,6 +2,7 @@ package dev.lockstep.sink.internal.catalog;
 
 import dev.lockstep.committer.internal.publish.Proposal;
 import dev.lockstep.committer.internal.read.StateSnapshot;
+import dev.lockstep.committer.internal.read.SystemTable;
 import dev.lockstep.committer.internal.state.TableEntry;
 import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.committer.internal.timeline.Completion;
@@ -13,6 +14,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -27,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A catalog's databases: those that were created, those that have tables, and two built in. */
 abstract class DatabaseCatalog extends BareCatalog {
-  static final String SYSTEM = "sys";
+  static final String SYSTEM = SystemTable.DATABASE;
 
   final Lake lake;
 
@@ -87,7 +89,11 @@ abstract class DatabaseCatalog extends BareCatalog {
       return;
     }
     requireDatabase(name);
-    if (!change(name, null, state -> cascade || tablesOf(name, state).isEmpty())) {
+    if (!change(
+        name,
+        null,
+        state ->
+            cascade || (tablesOf(name, state).isEmpty() && relationsOf(name, state).isEmpty()))) {
       throw new DatabaseNotEmptyException(getName(), name);
     }
   }
@@ -124,11 +130,14 @@ abstract class DatabaseCatalog extends BareCatalog {
       String name,
       @Nullable CatalogDatabase given,
       FunctionWithException<WarehouseState, Boolean, IOException> allowed) {
-    Database.Change change = new Database.Change(name, given == null ? null : stored(name, given));
+
     AtomicBoolean done = new AtomicBoolean();
     Proposal proposal =
         state -> {
           done.set(allowed.apply(state));
+          Database.Change change =
+              new Database.Change(
+                  name, given == null ? null : stored(name, given, relationsOf(name, state)));
           List<Operation> drops = new ArrayList<>();
           if (given == null) {
             tablesOf(name, state)
@@ -140,12 +149,21 @@ abstract class DatabaseCatalog extends BareCatalog {
     return done.get();
   }
 
-  private static Database stored(String name, CatalogDatabase database) {
+  /** Flink does not see these, and leaves them as they are. */
+  private static Map<String, Database.Relation> relationsOf(String name, WarehouseState state) {
+    return Optional.ofNullable(state.databases().get(name))
+        .map(Database::relations)
+        .orElse(Map.of());
+  }
+
+  private static Database stored(
+      String name, CatalogDatabase database, Map<String, Database.Relation> relations) {
     for (String key : database.getProperties().keySet()) {
       if (GlobalConfiguration.isSensitive(key)) {
         throw notKept("secrets", "Leave out the property '%s'".formatted(key));
       }
     }
-    return new Database(name, database.getComment(), Map.copyOf(database.getProperties()));
+    return new Database(
+        name, database.getComment(), Map.copyOf(database.getProperties()), relations);
   }
 }

@@ -2,6 +2,7 @@ package dev.lockstep.sink.internal.catalog;
 
 import dev.lockstep.committer.internal.publish.TableStatements;
 import dev.lockstep.committer.internal.read.StateSnapshot;
+import dev.lockstep.committer.internal.read.SystemTable;
 import dev.lockstep.committer.internal.read.VisibleTable;
 import dev.lockstep.sink.internal.source.ScanOptions;
 import dev.lockstep.table.LockstepException;
@@ -72,14 +73,14 @@ final class LakeCatalog extends DatabaseCatalog {
 
   @Override
   public boolean tableExists(ObjectPath path) {
-    return lake.find(path).isPresent() || SystemTable.at(path).isPresent();
+    return lake.find(path).isPresent() || SystemTables.at(path).isPresent();
   }
 
   @Override
   public CatalogTable getTable(ObjectPath path) throws TableNotExistException {
     return lake.find(path)
         .map(table -> CatalogTables.describe(table.layout()).build())
-        .or(() -> SystemTable.at(path).map(SystemTable::describe))
+        .or(() -> SystemTables.at(path).map(SystemTables::describe))
         .orElseThrow(() -> new TableNotExistException(getName(), path));
   }
 
@@ -104,7 +105,7 @@ final class LakeCatalog extends DatabaseCatalog {
     lake.edit(
         (publisher, locks) -> {
           boolean created =
-              SystemTable.at(path).isEmpty()
+              SystemTables.at(path).isEmpty()
                   && new TableStatements(publisher, locks)
                       .create(definition, schema -> CatalogTables.remarks(resolved, schema));
           if (!created && !ignoreIfExists) {
@@ -235,8 +236,8 @@ final class LakeCatalog extends DatabaseCatalog {
   private List<TableLayout> existing(ObjectPath path, boolean mayBeMissing)
       throws TableNotExistException {
     Optional<VisibleTable> table = lake.find(path);
-    if (table.isEmpty() && SystemTable.at(path).isPresent()) {
-      throw SystemTable.readOnly(path);
+    if (table.isEmpty() && SystemTables.at(path).isPresent()) {
+      throw SystemTables.readOnly(path);
     }
     if (table.isEmpty() && !mayBeMissing) {
       throw new TableNotExistException(getName(), path);

@@ -1,6 +1,7 @@
 package dev.lockstep.sink.internal.catalog;
 
 import dev.lockstep.committer.internal.read.StateSnapshot;
+import dev.lockstep.committer.internal.read.SystemTable;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.sink.internal.Failures;
 import dev.lockstep.sink.internal.SinkOptions;

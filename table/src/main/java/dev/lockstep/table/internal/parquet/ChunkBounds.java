@@ -44,7 +44,7 @@ final class ChunkBounds {
             decode(column, decoder, statistics.getMax_value())));
   }
 
-  private static Bound decode(ColumnShape column, ParquetScalars.Decoder decoder, byte[] bound) {
+  static Bound decode(ColumnShape column, ParquetScalars.Decoder decoder, byte[] bound) {
     BinaryRowData holder = new BinaryRowData(1);
     BinaryRowWriter writer = new BinaryRowWriter(holder);
     decoder.decode(new Plain(bound), writer, 0);

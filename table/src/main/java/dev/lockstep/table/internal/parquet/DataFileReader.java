@@ -1,6 +1,8 @@
 package dev.lockstep.table.internal.parquet;
 
 import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.row.ByteSink;
+import dev.lockstep.table.internal.row.KeyEncoder;
 import dev.lockstep.table.internal.schema.FieldCatalog;
 import dev.lockstep.table.internal.schema.Schema;
 import dev.lockstep.table.internal.storage.MemoryStorage;
@@ -36,6 +38,10 @@ public final class DataFileReader {
   private final BinaryRowWriter writer;
 
   private @Nullable LeafCursor marks;
+
+  /** Only for a reader that seeks, which then does not step. */
+  private @Nullable KeyPages keyPages;
+
   private final String path;
   private int groupStart;
   private int groupRows;
@@ -87,6 +93,63 @@ public final class DataFileReader {
     }
     begin();
     return true;
+  }
+
+  /**
+   * Moves to the first row, from the current one on, whose key is not below a wanted one. It reads
+   * as {@link #advance} does, and only the pages that might hold that key.
+   *
+   * @param found gets the row's key
+   */
+  public boolean seek(ByteSink wanted, KeyEncoder keys, ByteSink found) throws IOException {
+    ColumnShape first = ColumnShape.of(schema, schema.field(schema.key().get(0)));
+    while (true) {
+      if (keyPages != null) {
+        int low = Math.max(rowInGroup, keyPages.firstRowReaching(wanted));
+        for (int high = keyPages.firstRowPast(wanted); low < high; ) {
+          int middle = (low + high) >>> 1;
+          readKey(middle, keys, found);
+          if (found.compareWith(wanted) < 0) {
+            low = middle + 1;
+          } else {
+            high = middle;
+          }
+        }
+        if (low < groupRows) {
+          readKey(low, keys, found);
+          return true;
+        }
+        rowInGroup = groupRows - 1;
+      }
+      RowGroup next = nextGroupReaching(wanted, first);
+      if (next == null) {
+        return false;
+      }
+      try {
+        open(next);
+        keyPages = new KeyPages(footer, next, first);
+      } catch (RuntimeException e) {
+        throw explain(e);
+      }
+    }
+  }
+
+  private @Nullable RowGroup nextGroupReaching(ByteSink wanted, ColumnShape first) {
+    while (groups.hasNext()) {
+      RowGroup group = groups.next();
+      if (ChunkBounds.of(footer, group, first)
+          .map(bounds -> KeyPages.compare(bounds.upper().encoded(), wanted) >= 0)
+          .orElse(true)) {
+        return group;
+      }
+    }
+    return null;
+  }
+
+  private void readKey(int row, KeyEncoder keys, ByteSink key) throws IOException {
+    rowInGroup = row;
+    begin();
+    keys.encode(this.row, key);
   }
 
   public String path() {

@@ -8,7 +8,9 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.parquet.format.ColumnChunk;
+import org.apache.parquet.format.ColumnIndex;
 import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.OffsetIndex;
 import org.apache.parquet.format.RowGroup;
@@ -90,6 +92,17 @@ final class Footer {
             bytes,
             Math.toIntExact(chunk.getOffset_index_offset() - offset),
             chunk.getOffset_index_length()));
+  }
+
+  Optional<ColumnIndex> boundsOfPages(ColumnChunk chunk) throws IOException {
+    return chunk.isSetColumn_index_offset()
+        ? Optional.of(
+            Util.readColumnIndex(
+                new ByteArrayInputStream(
+                    bytes,
+                    Math.toIntExact(chunk.getColumn_index_offset() - offset),
+                    chunk.getColumn_index_length())))
+        : Optional.empty();
   }
 
   private int indexOf(ColumnShape leaf) {

@@ -47,9 +47,9 @@ final class LeafCursor implements FieldReader, StoredValue {
     width = PlainValues.widthOf(stored);
   }
 
-  /** Moves a top-level column to a row, which is not before the current one. */
+  /** Moves a top-level column to a row. */
   LeafCursor at(int row) {
-    if (row - firstRow >= offsets.length) {
+    if (row < firstRow || row - firstRow >= offsets.length) {
       load(pages.pageOf(row));
     }
     entry = row - firstRow;

@@ -63,9 +63,11 @@ final class RunCursor {
   /** Looks for one key. From here on the run has only that key's row, if it was found. */
   boolean narrowTo(ByteSink wanted) throws IOException {
     int order = -1;
-    while (order < 0 && advance()) {
-      order = key.compareWith(wanted);
+    while (order < 0 && files.hasNext()) {
+      file = opener.open(files.next());
+      order = file.seek(wanted, keys, key) ? key.compareWith(wanted) : -1;
     }
+    prefix = key.prefix();
     rowsLeft = order == 0 ? 1 : 0;
     return order == 0;
   }

@@ -1,10 +1,7 @@
-package dev.lockstep.sink.internal.catalog;
+package dev.lockstep.committer.internal.read;
 
-import dev.lockstep.committer.internal.read.History;
-import dev.lockstep.committer.internal.read.StateSnapshot;
 import dev.lockstep.committer.internal.state.PlacedRun;
 import dev.lockstep.committer.internal.state.Timeline;
-import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.parquet.DataFile;
 import java.io.IOException;
@@ -12,19 +9,18 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
 import java.util.function.Consumer;
-import org.apache.flink.table.catalog.CatalogTable;
-import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.data.GenericArrayData;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeParser;
 import org.jspecify.annotations.Nullable;
 
 /** The tables of the database {@code sys}, which describe the warehouse. */
-enum SystemTable {
+public enum SystemTable {
   TIMELINE(
       "commit BIGINT",
       "instant STRING",
@@ -36,7 +32,7 @@ enum SystemTable {
       "position STRING",
       "tables ARRAY<STRING>") {
     @Override
-    void read(Timeline timeline, StateSnapshot snapshot, Consumer<RowData> rows)
+    public void read(Timeline timeline, StateSnapshot snapshot, Consumer<RowData> rows)
         throws IOException {
       History.read(
           timeline,
@@ -68,7 +64,7 @@ enum SystemTable {
       "bytes BIGINT",
       "tombstones BIGINT") {
     @Override
-    void read(Timeline timeline, StateSnapshot snapshot, Consumer<RowData> rows)
+    public void read(Timeline timeline, StateSnapshot snapshot, Consumer<RowData> rows)
         throws IOException {
       for (TableName table : snapshot.tables()) {
         for (PlacedRun placed : snapshot.table(table).runs()) {
@@ -90,12 +86,14 @@ enum SystemTable {
 
   TAGS("tag STRING", "commit BIGINT", "time TIMESTAMP_LTZ(3)") {
     @Override
-    void read(Timeline timeline, StateSnapshot snapshot, Consumer<RowData> rows)
+    public void read(Timeline timeline, StateSnapshot snapshot, Consumer<RowData> rows)
         throws IOException {
       StateSnapshot.tags(snapshot.state())
           .forEach((tag, kept) -> rows.accept(row(tag, kept.commit(), kept.time())));
     }
   };
+
+  public static final String DATABASE = "sys";
 
   @SuppressWarnings("ImmutableEnumChecker") // The list is unmodifiable.
   private final List<String> columns;
@@ -104,32 +102,25 @@ enum SystemTable {
     this.columns = List.of(columns);
   }
 
-  abstract void read(Timeline timeline, StateSnapshot snapshot, Consumer<RowData> rows)
+  public abstract void read(Timeline timeline, StateSnapshot snapshot, Consumer<RowData> rows)
       throws IOException;
 
-  static List<String> names() {
+  public static List<String> names() {
     return Arrays.stream(values()).map(SystemTable::toString).toList();
   }
 
-  static Optional<SystemTable> at(ObjectPath path) {
-    return Arrays.stream(values())
-        .filter(table -> path.equals(new ObjectPath(DatabaseCatalog.SYSTEM, table.toString())))
-        .findFirst();
-  }
-
-  static LockstepException readOnly(ObjectPath path) {
-    return new LockstepException(
-        "%s is a system table, which can only be read. Name another table.".formatted(path));
-  }
-
-  CatalogTable describe() {
-    org.apache.flink.table.api.Schema.Builder schema =
-        org.apache.flink.table.api.Schema.newBuilder();
-    for (String column : columns) {
-      String[] nameAndType = column.split(" ");
-      schema.column(nameAndType[0], nameAndType[1]);
-    }
-    return CatalogTable.newBuilder().schema(schema.build()).build();
+  public RowType rowType() {
+    return new RowType(
+        false,
+        columns.stream()
+            .map(column -> column.split(" "))
+            .map(
+                nameAndType ->
+                    new RowType.RowField(
+                        nameAndType[0],
+                        LogicalTypeParser.parse(
+                            nameAndType[1], SystemTable.class.getClassLoader())))
+            .toList());
   }
 
   @Override

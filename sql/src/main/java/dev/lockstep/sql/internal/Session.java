@@ -1,0 +1,294 @@
+package dev.lockstep.sql.internal;
+
+import dev.lockstep.committer.TransactionPlan;
+import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.committer.internal.transaction.OpenTransaction;
+import dev.lockstep.sql.internal.catalog.Catalog;
+import dev.lockstep.sql.internal.catalog.Definitions;
+import dev.lockstep.sql.internal.catalog.Inquiries;
+import dev.lockstep.sql.internal.query.Execution;
+import dev.lockstep.sql.internal.query.Planner;
+import dev.lockstep.sql.internal.query.Reads;
+import dev.lockstep.sql.internal.text.Command;
+import dev.lockstep.sql.internal.value.SqlError;
+import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.config.Options;
+import java.io.Closeable;
+import java.io.IOException;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.LongStream;
+import org.apache.flink.util.function.SupplierWithException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs statements, one at a time. Outside a transaction a query reads the latest commit, and a
+ * change is an atomic block of its own. It throws {@link LockstepException}, mostly as a {@link
+ * SqlError}, and {@link IOException}.
+ */
+public final class Session implements Closeable {
+  /** A statement with the values of its question marks: one set, or in a batch several. */
+  public record Call(Command command, List<List<@Nullable Object>> batch) {
+    public Call(Command command) {
+      this(command, List.of(List.of()));
+    }
+  }
+
+  /** A table has changed between planning and the transaction's snapshot. */
+  private static final class Replan extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+  }
+
+  private final SharedLake lake;
+  private final Timeline timeline;
+  private final Lock lock = new ReentrantLock();
+  private Options options;
+  private String schema = Catalog.DEFAULT_SCHEMA;
+  private boolean autoCommit = true;
+  private boolean readOnly;
+  private boolean closed;
+  private @Nullable Interactive interactive;
+
+  /** Makes the warehouse if it is not there. */
+  public Session(String warehouse, Map<String, String> settings) throws IOException {
+    options = Options.parse(settings, SessionOptions.ALL);
+    lake = SharedLake.open(warehouse, options);
+    timeline = lake.transactor.publisher().timeline();
+  }
+
+  public Catalog catalog() throws IOException {
+    return new Catalog(timeline, timeline.latest());
+  }
+
+  public String schema() {
+    return schema;
+  }
+
+  public ZoneId zone() {
+    return options.get(SessionOptions.ZONE);
+  }
+
+  public boolean isInTransaction() {
+    return interactive != null;
+  }
+
+  /** Without it, each statement that a transaction can run begins one. */
+  public void setAutoCommit(boolean on) {
+    autoCommit = on;
+  }
+
+  public void setReadOnly(boolean on) {
+    readOnly = on;
+  }
+
+  public Result execute(Command command) throws IOException {
+    return execute(new Call(command), () -> {});
+  }
+
+  /** The {@code check} is run now and then, and throws to stop the statement. */
+  public Result execute(Call call, Runnable check) throws IOException {
+    return locked(
+        () ->
+            dispatch(
+                call, new Execution.Setting(zone(), options.get(SessionOptions.MEMORY), check)));
+  }
+
+  /**
+   * Runs changes together, in the open transaction or else as one atomic block, and returns each
+   * one's count.
+   */
+  public long[] executeBatch(List<Call> calls, Runnable check) throws IOException {
+    Execution.Setting setting =
+        new Execution.Setting(zone(), options.get(SessionOptions.MEMORY), check);
+    calls.forEach(call -> requireAllowed(call.command));
+    return locked(
+        () -> {
+          List<Step> steps = new ArrayList<>();
+          if (autoCommit && interactive == null) {
+            atomically(calls, steps, false, setting);
+          } else {
+            for (Call call : calls) {
+              begun()
+                  .run(state -> plan(call, new Catalog(timeline, state)), steps, setting)
+                  .close();
+            }
+          }
+          return steps.stream().flatMapToLong(step -> LongStream.of(step.counts)).toArray();
+        });
+  }
+
+  /** Rolls back an open transaction. */
+  @Override
+  public void close() throws IOException {
+    execute(Command.Control.ROLLBACK);
+    if (!closed) {
+      closed = true;
+      lake.close();
+    }
+  }
+
+  private Result dispatch(Call call, Execution.Setting setting) throws IOException {
+    Command command = call.command;
+    requireAllowed(command);
+    if (command instanceof Command.Control control) {
+      control(control);
+    } else if (command instanceof Command.Set set) {
+      requireOutside("SET");
+      Map<String, String> changed = new HashMap<>(options.asMap());
+      changed.put(Options.check(set.key(), set.value(), SessionOptions.OWN), set.value());
+      options = Options.parse(changed, SessionOptions.ALL);
+    } else if (command instanceof Command.Use use) {
+      schema = catalog().schema(use.schema());
+    } else if (command instanceof Command.Inquiry inquiry) {
+      requireOutside("SHOW or DESCRIBE");
+      return new Result(
+          Inquiries.answer(inquiry, catalog(), schema), new Execution(Reads.SNAPSHOT, setting));
+    } else if (command instanceof Command.Definition definition) {
+      define(definition, setting);
+    } else if (command instanceof Command.Atomic block) {
+      requireOutside("BEGIN ATOMIC");
+      return atomically(
+          block.body().stream().map(inner -> new Call(inner, call.batch)).toList(),
+          new ArrayList<>(),
+          true,
+          setting);
+    } else if (interactive != null || !autoCommit) {
+      return begun()
+          .run(state -> plan(call, new Catalog(timeline, state)), new ArrayList<>(), setting);
+    } else {
+      return command instanceof Command.Change
+          ? atomically(List.of(call), new ArrayList<>(), false, setting)
+          : plan(call, catalog()).run(null, setting);
+    }
+    return new Result(0);
+  }
+
+  private void control(Command.Control control) throws IOException {
+    if (control == Command.Control.BEGIN) {
+      requireOutside("Another BEGIN");
+      begun();
+      return;
+    }
+    Interactive ending = interactive;
+    interactive = null;
+    if (ending != null && control == Command.Control.COMMIT) {
+      ending.commit();
+    } else if (ending != null) {
+      ending.end();
+    }
+  }
+
+  private void define(Command.Definition definition, Execution.Setting setting) throws IOException {
+    requireOutside("DDL");
+    Catalog catalog = catalog();
+    boolean before = autoCommit;
+    autoCommit = true;
+    try {
+      new Definitions(
+              lake.transactor,
+              catalog,
+              planner(catalog, List.of()),
+              inner -> dispatch(new Call(inner), setting).close())
+          .run(definition);
+    } finally {
+      autoCommit = before;
+    }
+  }
+
+  /**
+   * Plans all statements first, which finds most errors and every table to lock. Then it runs them
+   * by row, and again after a conflict.
+   *
+   * @param steps gets the statements as they were run
+   * @param limited whether the rules for what a transaction may do apply
+   */
+  private Result atomically(
+      List<Call> calls, List<Step> steps, boolean limited, Execution.Setting setting)
+      throws IOException {
+    while (true) {
+      Catalog catalog = catalog();
+      Tally tally = new Tally(options);
+      steps.clear();
+      calls.forEach(call -> steps.add(plan(call, catalog)));
+      steps.stream().filter(step -> limited).forEach(step -> tally.admit(step, Set.of()));
+      String[] tables =
+          steps.stream()
+              .flatMap(Step::tables)
+              .map(table -> table.name().toString())
+              .distinct()
+              .toArray(String[]::new);
+      try {
+        return lake.transactor.run(
+            TransactionPlan.byRow().declaring(tables),
+            transaction -> runAll(steps, transaction, tally.timing(setting)));
+      } catch (Replan e) {
+        tally.requireTimeLeft();
+      }
+    }
+  }
+
+  /** The rows of the last query, or else how many rows were changed. */
+  private static Result runAll(
+      List<Step> steps, OpenTransaction transaction, Execution.Setting setting) throws IOException {
+    Result rows = null;
+    long count = 0;
+    for (Step step : steps) {
+      setting.check().run();
+      if (!step.fits(transaction)) {
+        throw new Replan();
+      }
+      Result result = step.run(transaction, setting);
+      rows = result.hasRows() ? result.detach() : rows;
+      count += Math.max(0, result.count());
+    }
+    return rows != null ? rows : new Result(count);
+  }
+
+  private Step plan(Call call, Catalog catalog) {
+    return new Step(call.command, call.batch, parameters -> planner(catalog, parameters));
+  }
+
+  private Planner planner(Catalog catalog, List<@Nullable Object> parameters) {
+    return new Planner(new Planner.Context(catalog, schema, zone(), parameters));
+  }
+
+  private Interactive begun() {
+    if (interactive == null) {
+      interactive = new Interactive(lake.transactor, options, lock);
+    }
+    return interactive;
+  }
+
+  private void requireOutside(String what) {
+    if (interactive != null) {
+      throw new SqlError(
+          SqlError.TRANSACTION_STATE,
+          what + " cannot run inside a transaction. COMMIT or ROLLBACK first.");
+    }
+  }
+
+  private void requireAllowed(Command command) {
+    if (command instanceof Command.Atomic block) {
+      block.body().forEach(this::requireAllowed);
+    } else if (readOnly
+        && (command instanceof Command.Change || command instanceof Command.Definition)) {
+      throw new SqlError(
+          SqlError.TRANSACTION_STATE, "The connection is read-only. Open one that is not.");
+    }
+  }
+
+  private <T> T locked(SupplierWithException<T, IOException> work) throws IOException {
+    lock.lock();
+    try {
+      return Failures.unwrapped(work);
+    } finally {
+      lock.unlock();
+    }
+  }
+}

@@ -1,0 +1,63 @@
+package dev.lockstep.sql.internal;
+
+import dev.lockstep.committer.internal.concurrency.ConcurrencyOptions;
+import dev.lockstep.table.internal.config.Option;
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The options of a SQL session. */
+public final class SessionOptions {
+  /** How an interactive transaction tells conflicts. */
+  enum Conflicts {
+    TABLE,
+    ROW
+  }
+
+  static final Option<Conflicts> CONFLICTS =
+      Option.choice("transaction.conflicts", Conflicts.class).withDefault(Conflicts.TABLE);
+  static final Option<Integer> MOST_TABLES = count("transaction.max-tables");
+  static final Option<Integer> MOST_VIEWS = count("transaction.max-views");
+  static final Option<Integer> MOST_WRITES = count("transaction.max-writes-per-table");
+  static final Option<Duration> LONGEST = time("transaction.max-duration", Duration.ofDays(2));
+  static final Option<Duration> LONGEST_IDLE =
+      time("transaction.idle-timeout", Duration.ofMinutes(10));
+  static final Option<Long> MEMORY =
+      Option.bytes("sql.memory-limit", 1 << 20).withDefault(Runtime.getRuntime().maxMemory() / 4);
+
+  static final Option<ZoneId> ZONE =
+      Option.<ZoneId>of(
+              "sql.time-zone",
+              "a zone such as UTC or Europe/Berlin",
+              name -> {
+                try {
+                  return ZoneId.of(name.strip());
+                } catch (DateTimeException e) {
+                  throw new IllegalArgumentException(e);
+                }
+              })
+          .withDefault(ZoneOffset.UTC);
+
+  /** Those that SET can change. */
+  static final List<Option<?>> OWN =
+      List.of(CONFLICTS, MOST_TABLES, MOST_VIEWS, MOST_WRITES, LONGEST, LONGEST_IDLE, MEMORY, ZONE);
+
+  public static final List<Option<?>> ALL =
+      Stream.concat(OWN.stream(), ConcurrencyOptions.ALL.stream()).toList();
+
+  private SessionOptions() {}
+
+  private static Option<Integer> count(String key) {
+    return Option.integer(key, 1, Integer.MAX_VALUE).withDefault(100);
+  }
+
+  private static Option<Duration> time(String key, Duration fallback) {
+    return Option.duration(key)
+        .restrictedTo(
+            "a duration from 1ms to 365d", time -> time.toMillis() >= 1 && time.toDays() <= 365)
+        .withDefault(fallback);
+  }
+}

@@ -1,0 +1,145 @@
+package dev.lockstep.sql.internal;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElseGet;
+
+import dev.lockstep.committer.internal.transaction.OpenTransaction;
+import dev.lockstep.sql.internal.change.Mutation;
+import dev.lockstep.sql.internal.change.Pending;
+import dev.lockstep.sql.internal.query.Execution;
+import dev.lockstep.sql.internal.query.Plan;
+import dev.lockstep.sql.internal.query.Planner;
+import dev.lockstep.sql.internal.query.Reads;
+import dev.lockstep.sql.internal.query.Source;
+import dev.lockstep.sql.internal.text.Command;
+import dev.lockstep.sql.internal.text.Lexer;
+import dev.lockstep.sql.internal.text.Token;
+import dev.lockstep.sql.internal.value.SqlError;
+import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.schema.TableLayout;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One statement that a transaction can run, planned for each of its sets of parameters. */
+final class Step {
+  private record Planned(@Nullable Plan query, @Nullable Mutation mutation) {}
+
+  private final Command command;
+  private final List<List<@Nullable Object>> batch;
+  private final List<Planned> plans = new ArrayList<>();
+  private final List<Source> sources = new ArrayList<>();
+
+  /** How many rows each set of parameters changed in the last run. */
+  final long[] counts;
+
+  Step(
+      Command command,
+      List<List<@Nullable Object>> batch,
+      Function<List<@Nullable Object>, Planner> planners) {
+    this.command = command;
+    this.batch = batch;
+    counts = new long[batch.size()];
+    Map<List<String>, Planned> byShape = new HashMap<>();
+    for (List<@Nullable Object> parameters : batch) {
+      plans.add(
+          byShape.computeIfAbsent(
+              Planner.shapeOf(parameters), shape -> plan(planners.apply(parameters))));
+    }
+  }
+
+  List<Source> sources() {
+    return sources;
+  }
+
+  Stream<TableLayout> tables() {
+    return sources.stream()
+        .flatMap(
+            source ->
+                source instanceof Source.Stored stored && !stored.past()
+                    ? Stream.of(stored.table().layout())
+                    : Stream.empty());
+  }
+
+  Optional<TableName> written() {
+    return Optional.ofNullable(plans.get(0).mutation).map(mutation -> mutation.target().name());
+  }
+
+  /** Takes the locks of its tables, and says whether they still are as it was planned for. */
+  boolean fits(OpenTransaction transaction) throws IOException {
+    for (TableLayout planned : tables().sorted(Comparator.comparing(TableLayout::name)).toList()) {
+      if (!transaction.layoutOf(planned.name()).equals(planned)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Without a transaction, it must not write. */
+  Result run(@Nullable OpenTransaction transaction, Execution.Setting setting) throws IOException {
+    Execution run =
+        new Execution(transaction == null ? Reads.SNAPSHOT : Reads.in(transaction), setting);
+    if (command instanceof Command.Query) {
+      return new Result(requireNonNull(plans.get(0).query), run.with(batch.get(0)));
+    }
+    try (run) {
+      if (command instanceof Command.Assert assertion) {
+        IntStream.range(0, batch.size())
+            .forEach(
+                i -> check(assertion, requireNonNull(plans.get(i).query), run.with(batch.get(i))));
+      } else {
+        write(requireNonNull(transaction), run);
+      }
+      return new Result(LongStream.of(counts).sum());
+    }
+  }
+
+  private void write(OpenTransaction transaction, Execution run) throws IOException {
+    for (int next = 0; next < batch.size(); ) {
+      Mutation first = requireNonNull(plans.get(next).mutation);
+      try (Pending changes = new Pending(first.target())) {
+        do {
+          long before = changes.count();
+          requireNonNull(plans.get(next).mutation).collect(run.with(batch.get(next)), changes);
+          counts[next++] = changes.count() - before;
+        } while (next < batch.size() && first.isBlind());
+        changes.writeTo(transaction, run);
+      }
+    }
+  }
+
+  private static void check(Command.Assert assertion, Plan condition, Execution run) {
+    if (!Boolean.TRUE.equals(condition.root().open(run).next()[0])) {
+      throw new SqlError(
+          SqlError.ASSERTION_FAILED,
+          "ASSERT failed: "
+              + requireNonNullElseGet(assertion.message(), () -> Token.sql(assertion.condition())));
+    }
+  }
+
+  private Planned plan(Planner planner) {
+    Planned planned;
+    if (command instanceof Command.Change change) {
+      planned = new Planned(null, Mutation.of(change, planner));
+    } else {
+      planned =
+          new Planned(
+              planner.plan(
+                  command instanceof Command.Assert assertion
+                      ? Lexer.compose("SELECT (?) IS TRUE", assertion.condition())
+                      : ((Command.Query) command).tokens()),
+              null);
+    }
+    sources.addAll(planner.sources());
+    return planned;
+  }
+}

@@ -1,0 +1,5 @@
+/** INSERT, UPDATE, DELETE and MERGE. */
+@NullMarked
+package dev.lockstep.sql.internal.change;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,70 @@
+package dev.lockstep.sql.internal.jdbc;
+
+import dev.lockstep.committer.LockTimeoutException;
+import dev.lockstep.committer.OutcomeUnknownException;
+import dev.lockstep.sql.internal.value.SqlError;
+import dev.lockstep.table.LockstepException;
+import java.io.IOException;
+import java.sql.BatchUpdateException;
+import java.sql.SQLDataException;
+import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
+import java.sql.SQLIntegrityConstraintViolationException;
+import java.sql.SQLSyntaxErrorException;
+import java.sql.SQLTimeoutException;
+import java.sql.SQLTransactionRollbackException;
+import java.util.concurrent.Callable;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.jspecify.annotations.Nullable;
+
+/** Turns failures into JDBC's, with their SQLSTATE and no wrapping text. */
+final class SqlExceptions {
+  private SqlExceptions() {}
+
+  static <T extends @Nullable Object> T call(Callable<T> work) throws SQLException {
+    try {
+      return work.call();
+    } catch (Exception e) {
+      throw of(e);
+    }
+  }
+
+  /** It reports no counts, since a batch of changes takes effect whole or not at all. */
+  static long[] inBatch(Callable<long[]> batch) throws SQLException {
+    try {
+      return call(batch);
+    } catch (SQLException e) {
+      throw new BatchUpdateException(e.getMessage(), e.getSQLState(), new int[0], e);
+    }
+  }
+
+  /** Avatica's own wrapping has the statement's text, which may hold a secret. */
+  private static SQLException of(Exception failure) {
+    for (Throwable cause : ExceptionUtils.getThrowableList(failure)) {
+      if (cause instanceof SqlError error) {
+        return of(error, error.state());
+      } else if (cause instanceof OutcomeUnknownException) {
+        return of(cause, "40003");
+      } else if (cause instanceof LockTimeoutException) {
+        return new SQLTimeoutException(cause.getMessage(), "55P03", cause);
+      } else if (cause instanceof LockstepException) {
+        return of(cause, "HY000");
+      } else if (cause instanceof IOException) {
+        return of(cause, "58030");
+      }
+    }
+    return failure instanceof SQLException own ? own : of(failure, "XX000");
+  }
+
+  private static SQLException of(Throwable cause, String state) {
+    String message = cause.getMessage();
+    return switch (state.equals("40003") ? "" : state.substring(0, 2)) {
+      case "40" -> new SQLTransactionRollbackException(message, state, cause);
+      case "23" -> new SQLIntegrityConstraintViolationException(message, state, cause);
+      case "22" -> new SQLDataException(message, state, cause);
+      case "42" -> new SQLSyntaxErrorException(message, state, cause);
+      case "0A" -> new SQLFeatureNotSupportedException(message, state, cause);
+      default -> new SQLException(message, state, cause);
+    };
+  }
+}

@@ -1,0 +1,173 @@
+package dev.lockstep.sql.internal.query;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.lockstep.sql.internal.value.Numbers;
+import dev.lockstep.sql.internal.value.SqlError;
+import dev.lockstep.sql.internal.value.Values;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import org.apache.calcite.rel.type.RelDataType;
+import org.apache.calcite.sql.SqlAggFunction;
+import org.apache.calcite.sql.SqlKind;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.jspecify.annotations.Nullable;
+
+/** Works out one aggregate. Its result may be asked for between rows. */
+interface Accumulator {
+  void add(@Nullable Object[] arguments);
+
+  @Nullable Object result();
+
+  static Function<Execution, Accumulator> of(
+      SqlAggFunction function, RelDataType resultType, boolean distinct) {
+    LogicalType type = Types.of(resultType);
+    SqlKind kind = function.getKind();
+    Function<Execution, Accumulator> starter =
+        switch (kind) {
+          case COUNT, SUM, SUM0, AVG, VAR_POP, VAR_SAMP, STDDEV_POP, STDDEV_SAMP ->
+              run -> new Moments(kind, type, run);
+          case MIN, MAX, ANY_VALUE ->
+              run -> new Extreme(kind == SqlKind.MAX ? 1 : kind == SqlKind.MIN ? -1 : 0);
+          case LISTAGG, STRING_AGG, ARRAY_AGG ->
+              run -> new Gathering(kind == SqlKind.ARRAY_AGG, run);
+          default -> throw SqlError.notSupported("The aggregate " + function.getName());
+        };
+    return run ->
+        new Screen(
+            starter.apply(run), kind == SqlKind.ARRAY_AGG, distinct ? new HashSet<>() : null, run);
+  }
+
+  /** Keeps nulls and repeats from an accumulator. */
+  record Screen(
+      Accumulator inner,
+      boolean takesNulls,
+      @Nullable Set<List<@Nullable Object>> seen,
+      Execution run)
+      implements Accumulator {
+    @Override
+    public void add(@Nullable Object[] arguments) {
+      if ((takesNulls || !Arrays.asList(arguments).contains(null))
+          && (seen == null || (seen.add(Values.keys(arguments)) && run.hold(arguments) > 0))) {
+        inner.add(arguments);
+      }
+    }
+
+    @Override
+    public @Nullable Object result() {
+      return inner.result();
+    }
+  }
+
+  /** Counts and sums. An exact sum overflows only if its end does. */
+  final class Moments implements Accumulator {
+    private final SqlKind kind;
+    private final LogicalType type;
+    private final Execution run;
+    private long count;
+    private Number sum = BigDecimal.ZERO;
+    private double mean;
+    private double squaredDeviations;
+
+    Moments(SqlKind kind, LogicalType type, Execution run) {
+      this.kind = kind;
+      this.type = type;
+      this.run = run;
+    }
+
+    @Override
+    public void add(@Nullable Object[] arguments) {
+      count++;
+      if (kind != SqlKind.COUNT) {
+        Number value = (Number) requireNonNull(arguments[0]);
+        sum = Numbers.Operation.ADD.apply(sum, value);
+        if (SqlKind.AVG_AGG_FUNCTIONS.contains(kind) && kind != SqlKind.AVG) {
+          double deviation = value.doubleValue() - mean;
+          mean += deviation / (double) count;
+          squaredDeviations += deviation * (value.doubleValue() - mean);
+        }
+      }
+    }
+
+    @Override
+    public @Nullable Object result() {
+      double degrees =
+          kind == SqlKind.VAR_SAMP || kind == SqlKind.STDDEV_SAMP ? count - 1.0 : (double) count;
+      if (degrees <= 0 && kind != SqlKind.COUNT && kind != SqlKind.SUM0) {
+        return null;
+      }
+      return Scalars.rounded(
+          switch (kind) {
+            case COUNT -> count;
+            case SUM, SUM0 -> sum;
+            case AVG -> Numbers.Operation.DIVIDE.apply(sum, count);
+            case VAR_POP, VAR_SAMP -> squaredDeviations / degrees;
+            default -> Math.sqrt(squaredDeviations / degrees);
+          },
+          type,
+          run);
+    }
+  }
+
+  /** The highest, the lowest or, with a sign of 0, the first. */
+  final class Extreme implements Accumulator {
+    private final int sign;
+    private @Nullable Object best;
+
+    Extreme(int sign) {
+      this.sign = sign;
+    }
+
+    @Override
+    public void add(@Nullable Object[] arguments) {
+      if (best == null
+          || (sign != 0
+              && sign * Integer.signum(Values.compare(requireNonNull(arguments[0]), best)) > 0)) {
+        best = arguments[0];
+      }
+    }
+
+    @Override
+    public @Nullable Object result() {
+      return best;
+    }
+  }
+
+  /** All values, as an array or as text with a separator. */
+  final class Gathering implements Accumulator {
+    private final boolean array;
+    private final Execution run;
+    private final List<@Nullable Object> values = new ArrayList<>();
+    private String separator = ",";
+
+    Gathering(boolean array, Execution run) {
+      this.array = array;
+      this.run = run;
+    }
+
+    @Override
+    public void add(@Nullable Object[] arguments) {
+      run.hold(arguments);
+      values.add(arguments[0]);
+      separator = arguments.length > 1 ? String.valueOf(arguments[1]) : separator;
+    }
+
+    @Override
+    public @Nullable Object result() {
+      if (values.isEmpty()) {
+        return null;
+      }
+      return array
+          ? new ArrayList<>(values)
+          : values.stream()
+              .map(value -> Values.text(requireNonNull(value), run.zone()))
+              .collect(joining(separator));
+    }
+  }
+}

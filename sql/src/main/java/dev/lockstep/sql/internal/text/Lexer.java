@@ -1,0 +1,203 @@
+package dev.lockstep.sql.internal.text;
+
+import dev.lockstep.sql.internal.value.SqlError;
+import java.io.IOException;
+import java.io.PushbackReader;
+import java.io.Reader;
+import java.io.StringReader;
+import java.io.UncheckedIOException;
+import java.nio.charset.CharacterCodingException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.function.IntPredicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Cuts SQL into tokens. It reads no further than it must, so that a script can stream. */
+public final class Lexer {
+  private static final Set<String> PAIRS = Set.of("<>", "<=", ">=", "!=", "||", "::", "=>");
+  private static final int MOST_CHARACTERS = 16 << 20;
+  private static final int BYTE_ORDER_MARK = 0xFEFF;
+
+  private final PushbackReader text;
+  private int line = 1;
+  private int column = 1;
+  private int parameters;
+  private int characters;
+
+  public Lexer(Reader text) {
+    this.text = new PushbackReader(text);
+  }
+
+  /** Of text that is stored or our own. They have no position. */
+  public static List<Token> tokens(String sql) {
+    Lexer lexer = new Lexer(new StringReader(sql));
+    return Stream.generate(lexer::next)
+        .takeWhile(Objects::nonNull)
+        .map(token -> new Token(token.kind(), token.text(), 0, 0))
+        .toList();
+  }
+
+  /** Tokens in the places of a template's question marks. */
+  @SafeVarargs
+  public static List<Token> compose(String template, List<Token>... parts) {
+    List<Token> all = new ArrayList<>();
+    for (Token token : tokens(template)) {
+      all.addAll(
+          token.kind() == Token.Kind.PARAMETER
+              ? parts[Integer.parseInt(token.text())]
+              : List.of(token));
+    }
+    return all;
+  }
+
+  /** How many question marks it has met. */
+  int parameters() {
+    return parameters;
+  }
+
+  void startStatement() {
+    characters = 0;
+  }
+
+  /** Null at the end. */
+  @Nullable Token next() {
+    while (true) {
+      Token start = new Token(Token.Kind.OTHER, "", line, column);
+      int first = read();
+      if (first < 0) {
+        return null;
+      } else if (first == '-' && peek() == '-') {
+        take(next -> next != '\n' && next != '\r');
+      } else if (first == '/' && peek() == '*') {
+        read();
+        for (int last = 0, next = require(start, "comment");
+            last != '*' || next != '/';
+            next = require(start, "comment")) {
+          last = next;
+        }
+      } else if (!Character.isWhitespace(first)
+          && !Character.isSpaceChar(first)
+          && first != BYTE_ORDER_MARK) {
+        return token((char) first, start);
+      }
+    }
+  }
+
+  private Token token(char first, Token start) {
+    BiFunction<Token.Kind, String, Token> token =
+        (kind, content) -> new Token(kind, content, start.line(), start.column());
+    if (first == '\'' || first == '"' || first == '`') {
+      return token.apply(
+          first == '\'' ? Token.Kind.STRING : Token.Kind.QUOTED, quoted(first, start));
+    }
+    if ((first == 'x' || first == 'X') && peek() == '\'') {
+      return token.apply(
+          Token.Kind.OTHER,
+          "X" + token.apply(Token.Kind.STRING, quoted((char) read(), start)).sql());
+    }
+    if (Character.isLetter(first) || first == '_') {
+      return token.apply(
+          Token.Kind.WORD,
+          first + take(next -> Character.isLetterOrDigit(next) || next == '_' || next == '$'));
+    }
+    if (isDigit(first) || (first == '.' && isDigit(peek()))) {
+      return token.apply(Token.Kind.NUMBER, number(first, start));
+    }
+    if (first == '?') {
+      return token.apply(Token.Kind.PARAMETER, Integer.toString(parameters++));
+    }
+    if (first == 0 || "‘’“”".indexOf(first) >= 0) {
+      throw start.error(
+          first == 0
+              ? "This is not UTF-8 text. Save it as UTF-8."
+              : "Syntax error: a typographic quote. Use ' around text, and \" around names.");
+    }
+    boolean pair = first != ';' && PAIRS.contains("" + first + (char) peek());
+    return token.apply(Token.Kind.OTHER, pair ? "" + first + (char) read() : "" + first);
+  }
+
+  private String number(char first, Token start) {
+    String number =
+        first + take(next -> Character.isLetterOrDigit(next) || next == '.' || next == '_');
+    if (number.matches(".*[eE]") && (peek() == '+' || peek() == '-')) {
+      number += (char) read() + take(Lexer::isDigit);
+    }
+    if (!number.matches("(\\d{1,400}(\\.\\d{0,400})?|\\.\\d{1,400})([eE][+-]?\\d{1,3})?")) {
+      throw start.error("Syntax error: this is not a number.");
+    }
+    return number;
+  }
+
+  private String quoted(char quote, Token start) {
+    StringBuilder content = new StringBuilder();
+    while (true) {
+      int next = require(start, "quote");
+      if (next == quote && (peek() != quote || read() < 0)) {
+        return content.toString();
+      }
+      content.append((char) next);
+    }
+  }
+
+  private String take(IntPredicate wanted) {
+    StringBuilder taken = new StringBuilder();
+    while (peek() >= 0 && wanted.test(peek())) {
+      taken.append((char) read());
+    }
+    return taken.toString();
+  }
+
+  private int require(Token start, String what) {
+    int next = read();
+    if (next < 0) {
+      throw start.error("Syntax error: this " + what + " is never closed.");
+    }
+    return next;
+  }
+
+  private int read() {
+    int next = fetch();
+    if (++characters > MOST_CHARACTERS) {
+      throw new SqlError(
+          SqlError.LIMIT,
+          "The statement at line %d has over %d characters. Split it, or load its rows from an external table."
+              .formatted(line, MOST_CHARACTERS));
+    }
+    boolean endsLine = next == '\n' || (next == '\r' && peek() != '\n');
+    line += endsLine ? 1 : 0;
+    column = endsLine ? 1 : column + (next == BYTE_ORDER_MARK ? 0 : 1);
+    return next;
+  }
+
+  private int peek() {
+    int next = fetch();
+    try {
+      if (next >= 0) {
+        text.unread(next);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return next;
+  }
+
+  private int fetch() {
+    try {
+      return text.read();
+    } catch (CharacterCodingException e) {
+      throw new SqlError(
+          SqlError.BAD_DATA,
+          "The script is not UTF-8 text, at or after line %d. Save it as UTF-8.".formatted(line));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static boolean isDigit(int character) {
+    return character >= '0' && character <= '9';
+  }
+}
