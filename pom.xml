@@ -35,6 +35,9 @@
     <maven.compiler.release>17</maven.compiler.release>
     <flink.version>2.2.1</flink.version>
     <flink.cdc.version>3.6.0-2.2</flink.cdc.version>
+    <bundle.skip>false</bundle.skip>
+    <aws.version>2.59.7</aws.version>
+    <hadoop.version>3.4.2</hadoop.version>
     <iceberg.version>1.12.0</iceberg.version>
     <log4j.version>2.25.5</log4j.version>
     <postgres.platform>linux-amd64</postgres.platform>
@@ -148,6 +151,153 @@
         <plugin>
           <artifactId>maven-shade-plugin</artifactId>
           <version>3.6.1</version>
+          <!-- A jar for Flink. zstd keeps its package, which its native code names. -->
+          <executions>
+            <execution>
+              <id>flink-bundle</id>
+              <phase>none</phase>
+              <goals>
+                <goal>shade</goal>
+              </goals>
+              <configuration>
+                <skip>${bundle.skip}</skip>
+                <createDependencyReducedPom>false</createDependencyReducedPom>
+                <artifactSet>
+                  <includes>
+                    <include>dev.lockstep:*</include>
+                    <include>com.fasterxml.jackson.core:*</include>
+                    <include>com.github.ben-manes.caffeine:*</include>
+                    <include>com.github.luben:zstd-jni</include>
+                    <include>com.google.guava:*</include>
+                    <include>commons-codec:*</include>
+                    <include>commons-io:*</include>
+                    <include>dev.failsafe:*</include>
+                    <include>io.airlift:*</include>
+                    <include>io.netty:*</include>
+                    <include>org.apache.avro:*</include>
+                    <include>org.apache.commons:commons-compress</include>
+                    <include>org.apache.commons:commons-lang3</include>
+                    <include>org.apache.commons:commons-text</include>
+                    <include>org.apache.curator:*</include>
+                    <include>org.apache.httpcomponents.*:*</include>
+                    <include>org.apache.iceberg:*</include>
+                    <include>org.apache.parquet:*</include>
+                    <include>org.apache.zookeeper:*</include>
+                    <include>org.locationtech.jts:*</include>
+                    <include>org.reactivestreams:*</include>
+                    <include>org.roaringbitmap:*</include>
+                    <include>software.amazon.*:*</include>
+                  </includes>
+                  <excludes>
+                    <exclude>dev.lockstep:lockstep-sql</exclude>
+                    <exclude>io.netty:netty-tcnative*</exclude>
+                  </excludes>
+                </artifactSet>
+                <filters>
+                  <filter>
+                    <artifact>*:*</artifact>
+                    <excludes>
+                      <exclude>META-INF/MANIFEST.MF</exclude>
+                      <exclude>META-INF/maven/**</exclude>
+                      <exclude>META-INF/native*/**</exclude>
+                      <exclude>META-INF/versions/**</exclude>
+                      <exclude>module-info.class</exclude>
+                    </excludes>
+                  </filter>
+                </filters>
+                <relocations>
+                  <relocation>
+                    <pattern>com.fasterxml</pattern>
+                    <shadedPattern>dev.lockstep.shaded.com.fasterxml</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>com.github.benmanes</pattern>
+                    <shadedPattern>dev.lockstep.shaded.com.github.benmanes</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>com.google</pattern>
+                    <shadedPattern>dev.lockstep.shaded.com.google</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>dev.failsafe</pattern>
+                    <shadedPattern>dev.lockstep.shaded.dev.failsafe</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>io.airlift</pattern>
+                    <shadedPattern>dev.lockstep.shaded.io.airlift</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>io.netty</pattern>
+                    <shadedPattern>dev.lockstep.shaded.io.netty</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>org.apache.avro</pattern>
+                    <shadedPattern>dev.lockstep.shaded.org.apache.avro</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>org.apache.commons</pattern>
+                    <shadedPattern>dev.lockstep.shaded.org.apache.commons</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>org.apache.curator</pattern>
+                    <shadedPattern>dev.lockstep.shaded.org.apache.curator</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>org.apache.hc</pattern>
+                    <shadedPattern>dev.lockstep.shaded.org.apache.hc</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>org.apache.iceberg</pattern>
+                    <shadedPattern>dev.lockstep.shaded.org.apache.iceberg</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>org.apache.jute</pattern>
+                    <shadedPattern>dev.lockstep.shaded.org.apache.jute</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>org.apache.parquet</pattern>
+                    <shadedPattern>dev.lockstep.shaded.org.apache.parquet</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>org.apache.zookeeper</pattern>
+                    <shadedPattern>dev.lockstep.shaded.org.apache.zookeeper</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>org.locationtech</pattern>
+                    <shadedPattern>dev.lockstep.shaded.org.locationtech</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>org.roaringbitmap</pattern>
+                    <shadedPattern>dev.lockstep.shaded.org.roaringbitmap</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>shaded.parquet</pattern>
+                    <shadedPattern>dev.lockstep.shaded.shaded.parquet</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>org.reactivestreams</pattern>
+                    <shadedPattern>dev.lockstep.shaded.org.reactivestreams</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>org.snakeyaml</pattern>
+                    <shadedPattern>dev.lockstep.shaded.org.snakeyaml</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>picocli</pattern>
+                    <shadedPattern>dev.lockstep.shaded.picocli</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>software.amazon</pattern>
+                    <shadedPattern>dev.lockstep.shaded.software.amazon</shadedPattern>
+                  </relocation>
+                </relocations>
+                <transformers>
+                  <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+                  <transformer implementation="org.apache.maven.plugins.shade.resource.ApacheNoticeResourceTransformer"/>
+                </transformers>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
@@ -161,6 +311,10 @@
             <argLine>-Xmx2g -XX:+UseParallelGC -XX:TieredStopAtLevel=1</argLine>
             <forkCount>2</forkCount>
             <environmentVariables>
+              <AWS_ACCESS_KEY_ID>lockstep-test</AWS_ACCESS_KEY_ID>
+              <AWS_SECRET_ACCESS_KEY>only-for-a-loopback-server</AWS_SECRET_ACCESS_KEY>
+              <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
+              <XDG_STATE_HOME>${project.build.directory}/state</XDG_STATE_HOME>
               <LOCKSTEP_JAVA_OPTS>-XX:TieredStopAtLevel=1</LOCKSTEP_JAVA_OPTS>
             </environmentVariables>
             <systemPropertyVariables>

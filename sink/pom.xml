@@ -11,10 +11,6 @@
   <artifactId>lockstep-sink</artifactId>
   <description>The Flink sink, the SQL connector and catalog, and the Flink CDC pipeline connector.</description>
 
-  <properties>
-    <bundle.skip>false</bundle.skip>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.lockstep</groupId>
@@ -176,133 +172,15 @@
           </additionalClasspathDependencies>
         </configuration>
       </plugin>
-      <!-- All that Flink's lib/ needs. zstd keeps its package, which its native code names. -->
+      <!-- All that Flink's lib/ needs. -->
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
         <executions>
           <execution>
-            <id>flink-lib</id>
-            <goals>
-              <goal>shade</goal>
-            </goals>
+            <id>flink-bundle</id>
+            <phase>package</phase>
             <configuration>
-              <skip>${bundle.skip}</skip>
               <outputFile>${project.basedir}/../target/dist/flink/lockstep-flink.jar</outputFile>
-              <createDependencyReducedPom>false</createDependencyReducedPom>
-              <artifactSet>
-                <includes>
-                  <include>dev.lockstep:*</include>
-                  <include>com.fasterxml.jackson.core:*</include>
-                  <include>com.github.ben-manes.caffeine:*</include>
-                  <include>com.github.luben:zstd-jni</include>
-                  <include>com.google.guava:*</include>
-                  <include>commons-codec:*</include>
-                  <include>commons-io:*</include>
-                  <include>dev.failsafe:*</include>
-                  <include>io.airlift:*</include>
-                  <include>io.netty:*</include>
-                  <include>org.apache.avro:*</include>
-                  <include>org.apache.commons:commons-compress</include>
-                  <include>org.apache.commons:commons-lang3</include>
-                  <include>org.apache.commons:commons-text</include>
-                  <include>org.apache.curator:*</include>
-                  <include>org.apache.httpcomponents.*:*</include>
-                  <include>org.apache.iceberg:*</include>
-                  <include>org.apache.parquet:*</include>
-                  <include>org.apache.zookeeper:*</include>
-                  <include>org.locationtech.jts:*</include>
-                  <include>org.roaringbitmap:*</include>
-                </includes>
-                <excludes>
-                  <exclude>io.netty:netty-tcnative*</exclude>
-                </excludes>
-              </artifactSet>
-              <filters>
-                <filter>
-                  <artifact>*:*</artifact>
-                  <excludes>
-                    <exclude>META-INF/MANIFEST.MF</exclude>
-                    <exclude>META-INF/maven/**</exclude>
-                    <exclude>META-INF/native*/**</exclude>
-                    <exclude>META-INF/versions/**</exclude>
-                    <exclude>module-info.class</exclude>
-                  </excludes>
-                </filter>
-              </filters>
-              <relocations>
-                <relocation>
-                  <pattern>com.fasterxml</pattern>
-                  <shadedPattern>dev.lockstep.shaded.com.fasterxml</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>com.github.benmanes</pattern>
-                  <shadedPattern>dev.lockstep.shaded.com.github.benmanes</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>com.google</pattern>
-                  <shadedPattern>dev.lockstep.shaded.com.google</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>dev.failsafe</pattern>
-                  <shadedPattern>dev.lockstep.shaded.dev.failsafe</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>io.airlift</pattern>
-                  <shadedPattern>dev.lockstep.shaded.io.airlift</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>io.netty</pattern>
-                  <shadedPattern>dev.lockstep.shaded.io.netty</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>org.apache.avro</pattern>
-                  <shadedPattern>dev.lockstep.shaded.org.apache.avro</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>org.apache.commons</pattern>
-                  <shadedPattern>dev.lockstep.shaded.org.apache.commons</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>org.apache.curator</pattern>
-                  <shadedPattern>dev.lockstep.shaded.org.apache.curator</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>org.apache.hc</pattern>
-                  <shadedPattern>dev.lockstep.shaded.org.apache.hc</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>org.apache.iceberg</pattern>
-                  <shadedPattern>dev.lockstep.shaded.org.apache.iceberg</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>org.apache.jute</pattern>
-                  <shadedPattern>dev.lockstep.shaded.org.apache.jute</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>org.apache.parquet</pattern>
-                  <shadedPattern>dev.lockstep.shaded.org.apache.parquet</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>org.apache.zookeeper</pattern>
-                  <shadedPattern>dev.lockstep.shaded.org.apache.zookeeper</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>org.locationtech</pattern>
-                  <shadedPattern>dev.lockstep.shaded.org.locationtech</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>org.roaringbitmap</pattern>
-                  <shadedPattern>dev.lockstep.shaded.org.roaringbitmap</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>shaded.parquet</pattern>
-                  <shadedPattern>dev.lockstep.shaded.shaded.parquet</shadedPattern>
-                </relocation>
-              </relocations>
-              <transformers>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.ApacheNoticeResourceTransformer"/>
-              </transformers>
             </configuration>
           </execution>
         </executions>

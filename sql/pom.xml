@@ -11,10 +11,6 @@
   <artifactId>lockstep-sql</artifactId>
   <description>SQL transactions and the JDBC driver.</description>
 
-  <properties>
-    <bundle.skip>false</bundle.skip>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.lockstep</groupId>
@@ -26,6 +22,11 @@
       <artifactId>calcite-babel</artifactId>
       <version>1.42.0</version>
       <exclusions>
+        <!-- flink-table-runtime has these classes too, and Flink's planner works only with its own. -->
+        <exclusion>
+          <groupId>org.codehaus.janino</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
         <exclusion>
           <groupId>org.apache.commons</groupId>
           <artifactId>commons-dbcp2</artifactId>
@@ -57,7 +58,7 @@
     <dependency>
       <groupId>org.apache.hadoop</groupId>
       <artifactId>hadoop-client-api</artifactId>
-      <version>3.4.2</version>
+      <version>${hadoop.version}</version>
       <scope>provided</scope>
       <exclusions>
         <exclusion>

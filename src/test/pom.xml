@@ -153,6 +153,12 @@
       <version>1.12.0</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-client-minicluster</artifactId>
+      <version>${hadoop.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -164,11 +170,39 @@
           <skipIfEmpty>true</skipIfEmpty>
         </configuration>
       </plugin>
+      <!-- Plugins of Flink's image, which must stay off the tests' own class path. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <phase>process-test-resources</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.apache.flink</groupId>
+                  <artifactId>flink-s3-fs-presto</artifactId>
+                  <version>2.2.0</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.flink</groupId>
+                  <artifactId>flink-metrics-prometheus</artifactId>
+                  <version>${flink.version}</version>
+                </artifactItem>
+              </artifactItems>
+              <outputDirectory>${project.build.directory}/flink-plugins</outputDirectory>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <systemPropertyVariables>
             <lockstep.dist>${project.basedir}/../../target/dist</lockstep.dist>
+            <lockstep.archive>${project.basedir}/../../target/lockstep-${project.version}.tar.gz</lockstep.archive>
             <lockstep.readers>${project.basedir}/../readers</lockstep.readers>
           </systemPropertyVariables>
           <!-- Flink CDC needs these, and they must come last: one redefines classes of Flink's, and

@@ -14,7 +14,23 @@
     <file>
       <source>../LICENSE</source>
     </file>
+    <file>
+      <source>../NOTICE</source>
+    </file>
+    <file>
+      <source>../README.md</source>
+    </file>
   </files>
+  <fileSets>
+    <fileSet>
+      <directory>../docs</directory>
+      <outputDirectory>docs</outputDirectory>
+    </fileSet>
+    <fileSet>
+      <directory>kubernetes</directory>
+      <outputDirectory>kubernetes</outputDirectory>
+    </fileSet>
+  </fileSets>
   <dependencySets>
     <dependencySet>
       <outputDirectory>lib</outputDirectory>

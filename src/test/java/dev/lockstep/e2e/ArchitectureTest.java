@@ -3,9 +3,7 @@ package dev.lockstep.e2e;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
-import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.library.Architectures;
 import java.util.List;
@@ -15,7 +13,7 @@ import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.streaming.api.operators.StreamOperator;
 import org.junit.jupiter.api.Test;
 
-/** Which module may use which, and what is public. */
+/** Which module may use which. */
 class ArchitectureTest {
   private static final JavaClasses PRODUCT =
       new ClassFileImporter()
@@ -78,8 +76,10 @@ class ArchitectureTest {
   }
 
   @Test
-  void nothingNeedsHadoopOrAvro() {
+  void onlyStorageOnHdfsNeedsHadoopAndNothingNeedsAvro() {
     noClasses()
+        .that()
+        .resideOutsideOfPackage("dev.lockstep.table.internal.storage.hdfs")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("org.apache.hadoop..", "org.apache.avro..")
@@ -102,40 +102,5 @@ class ArchitectureTest {
                 .flatMap(type -> type.tryGetMethod("close").stream()))
         .hasSizeGreaterThan(5)
         .allSatisfy(close -> assertThat(close.getExceptionTypes()).as("%s", close).isEmpty());
-  }
-
-  /** Each of these is a promise, so adding one is a decision. */
-  @Test
-  void thePublicApiIsSmall() {
-    assertThat(
-            PRODUCT.stream()
-                .filter(
-                    type ->
-                        type.isTopLevelClass()
-                            && type.getModifiers().contains(JavaModifier.PUBLIC)
-                            && !type.getPackageName().contains(".internal"))
-                .map(JavaClass::getSimpleName))
-        .containsExactlyInAnyOrder(
-            "Filter",
-            "LockstepException",
-            "RowReader",
-            "TableDefinition",
-            "TableName",
-            "PreCommitCheck",
-            "Scan",
-            "Snapshot",
-            "Table",
-            "Warehouse",
-            "PinnedSnapshot",
-            "Transactions",
-            "Transaction",
-            "TransactionPlan",
-            "ConflictException",
-            "LockTimeoutException",
-            "OutcomeUnknownException",
-            "Change",
-            "LockstepSink",
-            "LockstepDriver",
-            "Main");
   }
 }

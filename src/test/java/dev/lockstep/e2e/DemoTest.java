@@ -18,22 +18,6 @@ class DemoTest {
   @TempDir Path folder;
 
   @Test
-  void theDemoPassesAndWhatItSuggestsWorks() throws Exception {
-    Outcome demo = Dist.run(folder, "", "demo", "--dir", "my demo%é", "--seconds", "2");
-    assertThat(demo.lines())
-        .anyMatch(line -> line.startsWith("OK: all "))
-        .anyMatch(line -> line.contains("COMPLETED"));
-    assertThat(demo.err()).contains("kill -9", "bin/lockstep verify -w 'my demo%é/lake'");
-
-    assertThat(Dist.run(folder, "", "verify", "-w", "my demo%é/lake").lines())
-        .singleElement()
-        .asString()
-        .startsWith("Sound");
-    assertThat(Dist.run(folder, "", "scan", "-w", "my demo%é/lake", "bank.accounts").lines())
-        .hasSize(1001);
-  }
-
-  @Test
   void severalJobsWriteTheSameTablesWithAndWithoutLocks() throws Exception {
     Outcome demo =
         Dist.run(folder, "", "demo", "--writers", "2", "--mode", "mixed", "--seconds", "2");

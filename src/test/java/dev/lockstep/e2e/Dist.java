@@ -3,26 +3,37 @@ package dev.lockstep.e2e;
 import dev.lockstep.jobs.testing.Outcome;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 
 /** The built distribution, run as a user runs it. */
 final class Dist {
   private Dist() {}
 
   static Outcome run(Path folder, String password, Object... arguments) throws Exception {
-    List<String> command =
-        new ArrayList<>(List.of(System.getProperty("lockstep.dist") + "/bin/lockstep"));
-    Arrays.stream(arguments).map(Object::toString).forEach(command::add);
+    return execute(
+        folder,
+        Map.of("PGPASSWORD", password),
+        Stream.concat(
+                Stream.of(System.getProperty("lockstep.dist") + "/bin/lockstep"),
+                Arrays.stream(arguments))
+            .toList());
+  }
+
+  /** Runs any program to its end, with more variables. */
+  static Outcome execute(Path folder, Map<String, String> variables, List<?> command)
+      throws Exception {
     Path out = Files.createTempFile(folder, "out", ".txt");
     Path err = Files.createTempFile(folder, "err", ".txt");
     ProcessBuilder builder =
-        new ProcessBuilder(command)
+        new ProcessBuilder(command.stream().map(Object::toString).toList())
             .directory(folder.toFile())
             .redirectOutput(out.toFile())
             .redirectError(err.toFile());
-    builder.environment().put("PGPASSWORD", password);
+    builder.environment().keySet().removeIf(name -> name.startsWith("HADOOP"));
+    builder.environment().putAll(variables);
     Process process = builder.start();
     try {
       return new Outcome(process.waitFor(), Files.readString(out), Files.readString(err));

@@ -1,41 +1,34 @@
 package dev.lockstep.e2e;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
-import dev.lockstep.jobs.testing.Installed;
-import dev.lockstep.lock.internal.EmbeddedZooKeeper;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.lockstep.table.testing.Installed;
+import dev.lockstep.table.testing.Ports;
 import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.flink.table.gateway.SqlGateway;
 
-/** A stock Flink distribution as separate processes on loopback, with our one jar in its lib/. */
+/** A stock Flink distribution as separate processes on loopback, with a home of its own. */
 final class FlinkCluster implements AutoCloseable {
-  private static final String CONFIG =
-      """
-      jobmanager.rpc.address: 127.0.0.1
-      jobmanager.rpc.port: %d
-      jobmanager.bind-host: 127.0.0.1
-      jobmanager.memory.process.size: 1g
-      rest.address: 127.0.0.1
-      rest.bind-address: 127.0.0.1
-      rest.port: %d
-      taskmanager.host: 127.0.0.1
-      taskmanager.bind-host: 127.0.0.1
-      taskmanager.memory.process.size: 1500m
-      taskmanager.numberOfTaskSlots: 2
-      parallelism.default: 2
-      heartbeat.interval: 500ms
-      execution.checkpointing.dir: %s
-      io.tmp.dirs: %s
-      env.java.opts.all: -XX:TieredStopAtLevel=1 --add-opens=java.base/java.util=ALL-UNNAMED
-      """;
+  private static final Path DIST = Path.of(System.getProperty("lockstep.dist"));
 
   private final Path home =
       Installed.require(
@@ -44,34 +37,87 @@ final class FlinkCluster implements AutoCloseable {
               .map(Path::of)
               .filter(Files::isDirectory));
   private final Path folder;
+  private final int restPort = Ports.free();
+  private final int rpcPort = Ports.free();
   private final List<Process> processes = new ArrayList<>();
+  private final Map<String, String> environment = new HashMap<>();
 
-  FlinkCluster(Path folder) throws Exception {
+  FlinkCluster(Path folder) throws IOException {
     this.folder = folder;
-    Path lib = Files.createDirectories(folder.resolve("lib"));
     try (Stream<Path> stock = Files.list(home.resolve("lib"))) {
       for (Path jar : stock.toList()) {
-        Files.createSymbolicLink(lib.resolve(jar.getFileName()), jar);
+        install("lib", jar);
       }
     }
-    Files.copy(
-        Path.of(System.getProperty("lockstep.dist"), "flink/lockstep-flink.jar"),
-        lib.resolve("lockstep-flink.jar"));
-    Files.copy(
-        Path.of(SqlGateway.class.getProtectionDomain().getCodeSource().getLocation().toURI()),
-        lib.resolve("flink-sql-gateway.jar"));
-    Path conf = Files.createDirectories(folder.resolve("conf"));
     for (String logging : List.of("log4j-cli.properties", "log4j-console.properties")) {
-      Files.copy(home.resolve("conf").resolve(logging), conf.resolve(logging));
+      install("conf", home.resolve("conf").resolve(logging));
     }
-    Files.writeString(
-        conf.resolve("config.yaml"),
-        CONFIG.formatted(
-            EmbeddedZooKeeper.freePort(),
-            EmbeddedZooKeeper.freePort(),
-            folder.resolve("checkpoints").toUri(),
-            Files.createDirectories(folder.resolve("tmp"))));
+  }
+
+  /** Puts a file into a folder of Flink's home. */
+  void install(String part, Path file) throws IOException {
+    Files.createSymbolicLink(
+        Files.createDirectories(folder.resolve(part)).resolve(file.getFileName()),
+        file.toAbsolutePath());
+  }
+
+  /** For the processes that start from now on. Addresses and timeouts are this machine's. */
+  void configure(Map<String, String> settings, Map<String, String> variables) throws IOException {
+    Map<String, Object> all = new TreeMap<>(settings);
+    for (String address :
+        List.of(
+            "jobmanager.rpc.address",
+            "jobmanager.bind-host",
+            "rest.address",
+            "rest.bind-address",
+            "taskmanager.host",
+            "taskmanager.bind-host")) {
+      all.put(address, "127.0.0.1");
+    }
+    all.put("jobmanager.rpc.port", rpcPort);
+    all.put("rest.port", restPort);
+    all.put("heartbeat.interval", "500ms");
+    all.put("io.tmp.dirs", Files.createDirectories(folder.resolve("tmp")));
+    all.put(
+        "env.java.opts.all",
+        "-XX:TieredStopAtLevel=1 -XX:-UsePerfData --add-opens=java.base/java.util=ALL-UNNAMED");
+    all.putIfAbsent("jobmanager.memory.process.size", "1g");
+    all.putIfAbsent("taskmanager.memory.process.size", "1500m");
+    Files.write(
+        folder.resolve("conf/config.yaml"),
+        all.entrySet().stream()
+            .map(setting -> setting.getKey() + ": " + setting.getValue())
+            .toList());
+    environment.putAll(variables);
+  }
+
+  /** Starts a session, with our one jar in its lib/. */
+  void startSession() throws Exception {
+    install("lib", DIST.resolve("flink/lockstep-flink.jar"));
+    install(
+        "lib",
+        Path.of(SqlGateway.class.getProtectionDomain().getCodeSource().getLocation().toURI()));
+    configure(
+        Map.of(
+            "taskmanager.numberOfTaskSlots",
+            "2",
+            "parallelism.default",
+            "2",
+            "execution.checkpointing.dir",
+            folder.resolve("checkpoints").toUri().toString()),
+        Map.of());
     start("jobmanager.sh", "start-foreground");
+  }
+
+  /** Starts a job manager in application mode. The process is the JVM itself. */
+  Process startApplication(String job, String entryClass, List<String> arguments)
+      throws IOException {
+    return start(
+        "standalone-job.sh",
+        Stream.concat(
+                Stream.of("start-foreground", "--job-id", job, "--job-classname", entryClass),
+                arguments.stream())
+            .toArray(String[]::new));
   }
 
   /** The process is the JVM itself. */
@@ -97,6 +143,39 @@ final class FlinkCluster implements AutoCloseable {
     return printed;
   }
 
+  /** Stops a job as the operator does for an upgrade, and returns its savepoint. */
+  String stopWithSavepoint(String job) throws Exception {
+    String request =
+        rest("/jobs/" + job + "/stop", "POST", "{\"drain\": false}").path("request-id").asText();
+    JsonNode outcome =
+        await()
+            .atMost(Duration.ofMinutes(2))
+            .until(
+                () -> rest("/jobs/" + job + "/savepoints/" + request, "GET", "").path("operation"),
+                operation -> !operation.isMissingNode());
+    assertThat(outcome.has("location")).as("%s", outcome).isTrue();
+    return outcome.path("location").asText();
+  }
+
+  JsonNode rest(String path, String method, String body) throws Exception {
+    HttpRequest request =
+        HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + restPort + path))
+            .method(method, HttpRequest.BodyPublishers.ofString(body))
+            .build();
+    return new ObjectMapper()
+        .readTree(
+            HttpClient.newHttpClient().send(request, HttpResponse.BodyHandlers.ofString()).body());
+  }
+
+  /** All that its processes have logged. */
+  String output() throws IOException {
+    StringBuilder all = new StringBuilder();
+    for (int process = 0; process < processes.size(); process++) {
+      all.append(new String(Files.readAllBytes(outputOf(process)), UTF_8));
+    }
+    return all.toString();
+  }
+
   @Override
   public void close() {
     processes.forEach(process -> process.destroyForcibly().onExit().join());
@@ -109,12 +188,17 @@ final class FlinkCluster implements AutoCloseable {
         new ProcessBuilder(command)
             .redirectErrorStream(true)
             .redirectOutput(outputOf(processes.size()).toFile());
-    Map<String, String> environment = builder.environment();
-    environment.keySet().removeIf(name -> name.startsWith("HADOOP") || name.startsWith("FLINK"));
+    builder
+        .environment()
+        .keySet()
+        .removeIf(name -> name.startsWith("HADOOP") || name.startsWith("FLINK"));
+    builder.environment().putAll(environment);
     for (String part : List.of("conf", "lib", "log", "plugins")) {
-      environment.put(
-          "FLINK_" + part.toUpperCase(Locale.ROOT) + "_DIR",
-          Files.createDirectories(folder.resolve(part)).toString());
+      builder
+          .environment()
+          .put(
+              "FLINK_" + part.toUpperCase(Locale.ROOT) + "_DIR",
+              Files.createDirectories(folder.resolve(part)).toString());
     }
     processes.add(builder.start());
     return processes.get(processes.size() - 1);

@@ -52,6 +52,7 @@ class FlinkClusterTest {
     Path lake = folder.resolve("lake");
     try (EmbeddedZooKeeper zooKeeper = EmbeddedZooKeeper.start(folder.resolve("zookeeper"));
         FlinkCluster flink = new FlinkCluster(folder)) {
+      flink.startSession();
       String catalog = CATALOG.formatted(lake, zooKeeper.url());
       Process doomed = flink.startTaskManager();
       flink.sql(catalog + INGEST.formatted(ROWS));

@@ -63,7 +63,7 @@ final class LedgerProcess {
               orders.add("end");
             })
         .start();
-    Storage storage = Storage.open(arguments[0]);
+    Storage storage = Storage.open(arguments[0], Options.NONE);
     try (Transactions lake = Transactions.open(arguments[0], options);
         TableLocks locks =
             new Concurrency(Options.parse(options, ConcurrencyOptions.ALL))

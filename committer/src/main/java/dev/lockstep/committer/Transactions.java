@@ -6,9 +6,11 @@ import dev.lockstep.committer.internal.transaction.Transactor;
 import dev.lockstep.table.TableDefinition;
 import dev.lockstep.table.internal.config.Options;
 import dev.lockstep.table.internal.storage.Storage;
+import dev.lockstep.table.internal.storage.StorageOptions;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,8 +40,12 @@ public final class Transactions implements Closeable {
 
   /** Opens a warehouse, and makes it if it is not there. */
   public static Transactions open(String location, Map<String, String> options) throws IOException {
-    Concurrency concurrency = new Concurrency(Options.parse(options, ConcurrencyOptions.ALL));
-    return new Transactions(new Transactor(Storage.open(location), concurrency));
+    Options parsed =
+        Options.parse(
+            options,
+            Stream.concat(ConcurrencyOptions.ALL.stream(), StorageOptions.ALL.stream()).toList());
+    Concurrency concurrency = new Concurrency(parsed);
+    return new Transactions(new Transactor(Storage.open(location, parsed), concurrency));
   }
 
   /** Creates a table, or evolves it to take rows of this definition. */

@@ -4,11 +4,14 @@ import dev.lockstep.committer.internal.read.Pinned;
 import dev.lockstep.committer.internal.read.StateSnapshot;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.config.Options;
 import dev.lockstep.table.internal.storage.Storage;
+import dev.lockstep.table.internal.storage.StorageOptions;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Map;
 
 /**
  * A folder of tables with one timeline, opened for reading. Readers never wait, and never make a
@@ -36,7 +39,13 @@ public final class Warehouse implements Closeable {
    * @throws LockstepException if there is none, or it has a newer format
    */
   public static Warehouse open(String location) throws IOException {
-    return new Warehouse(Timeline.open(Storage.open(location)));
+    return open(location, Map.of());
+  }
+
+  /** The same with options for its storage, such as {@code s3.endpoint}. */
+  public static Warehouse open(String location, Map<String, String> options) throws IOException {
+    return new Warehouse(
+        Timeline.open(Storage.open(location, Options.parse(options, StorageOptions.ALL))));
   }
 
   public Snapshot latest() throws IOException {

@@ -15,7 +15,9 @@ import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.testing.LakeTest;
 import dev.lockstep.committer.testing.Lakes;
 import dev.lockstep.committer.testing.TestWriter;
+import dev.lockstep.table.internal.schema.TableLayout;
 import dev.lockstep.table.internal.storage.LocalStorage;
+import dev.lockstep.table.internal.storage.MemoryStorage;
 import dev.lockstep.table.testing.FaultyStorage;
 import dev.lockstep.table.testing.Seeds;
 import java.io.IOException;
@@ -85,9 +87,43 @@ class TimelineTest extends LakeTest {
       costs.add(calls.size());
       assertThat(calls)
           .extracting(FaultyStorage.Call::path)
-          .noneMatch(path -> path.contains("-table-1-") || path.contains("-runs-"));
+          .filteredOn(path -> path.endsWith(".jsonl"))
+          // The idle table's state is in the first fold's pack.
+          .singleElement()
+          .asString()
+          .doesNotContain("0050-");
     }
     assertThat(Set.copyOf(costs)).hasSize(1);
+  }
+
+  @Test
+  void commitsAndTheirFoldsTakeNoMoreCallsForMoreTables() throws IOException {
+    List<Long> costs = new ArrayList<>();
+    for (int tables : List.of(1, 20)) {
+      List<FaultyStorage.Call> calls = new ArrayList<>();
+      TestWriter writer =
+          new TestWriter(
+              FaultyStorage.around(new MemoryStorage(null), FaultyStorage.recording(calls)), "w");
+      List<TableLayout> layouts = new ArrayList<>();
+      for (int table = 0; table < tables; table++) {
+        layouts.add(writer.reserve(Lakes.keyValue("db.t" + table)));
+      }
+      long cost = 0;
+      for (int commit = 0; commit < 150; commit++) {
+        for (TableLayout table : layouts) {
+          writer.write(Lakes.keyValue(table.name().toString()), insert(1L, "v"));
+        }
+        Ingest ingest = writer.stage();
+        calls.clear();
+        writer.commit(ingest);
+        cost +=
+            commit < 50
+                ? 0
+                : calls.stream().filter(call -> call.path().startsWith("_lockstep/")).count();
+      }
+      costs.add(cost);
+    }
+    assertThat(costs.get(1)).isLessThanOrEqualTo(costs.get(0) + 4);
   }
 
   @Test

@@ -13,6 +13,8 @@ import dev.lockstep.committer.internal.timeline.Action;
 import dev.lockstep.committer.testing.Lakes;
 import dev.lockstep.committer.testing.TestWriter;
 import dev.lockstep.jobs.internal.database.Sql;
+import dev.lockstep.jobs.internal.pipeline.PipelineFile;
+import dev.lockstep.jobs.internal.source.Reload;
 import dev.lockstep.table.TableDefinition;
 import dev.lockstep.table.internal.storage.LocalStorage;
 import dev.lockstep.table.testing.Seeds;
@@ -20,9 +22,12 @@ import java.io.IOException;
 import java.sql.Connection;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.FileUtils;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -196,6 +201,33 @@ class SourceLifecycleTest extends PostgresTest {
     assertThat(Lakes.completed(lake, Action.INGEST))
         .extracting(History.Line::rows)
         .containsExactly(0L, 300_000L);
+  }
+
+  /** On a cluster, nothing can tell before the job starts whether it has state. */
+  @Test
+  void aJobWithoutStateDoesNotJoinItsLoadToItsOldRows() throws Exception {
+    sql("CREATE TABLE kept (id int PRIMARY KEY); INSERT INTO kept VALUES (1)");
+    try (Running run = start()) {
+      run.awaitRows("public.kept", values(1));
+    }
+
+    StreamExecutionEnvironment job =
+        StreamExecutionEnvironment.getExecutionEnvironment(
+            Configuration.fromMap(
+                Map.of(
+                    "execution.checkpointing.interval",
+                    "1s",
+                    "rest.bind-address",
+                    "127.0.0.1",
+                    "jobmanager.bind-host",
+                    "127.0.0.1",
+                    "taskmanager.bind-host",
+                    "127.0.0.1")));
+    PipelineFile.read(folder.resolve("pipeline.yaml"), Map.of("PGPASSWORD", password()), Map.of())
+        .addTo(job, Reload.of(false, List.of()));
+    assertThatThrownBy(job::execute)
+        .rootCause()
+        .hasMessageContainingAll("this job has no state", "--reload");
   }
 
   @Test

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.lockstep.jobs.testing.Installed;
+import dev.lockstep.table.testing.Installed;
 import java.io.BufferedReader;
 import java.io.File;
 import java.io.IOException;

@@ -1,6 +1,7 @@
 package dev.lockstep.committer.testing;
 
 import dev.lockstep.table.TableDefinition;
+import dev.lockstep.table.internal.config.Options;
 import dev.lockstep.table.internal.storage.Storage;
 import dev.lockstep.table.testing.FaultyStorage;
 import java.io.IOException;
@@ -21,7 +22,7 @@ public abstract class LakeTest {
   }
 
   protected Storage storage() throws IOException {
-    return Storage.open("faulty:" + lake);
+    return Storage.open("faulty:" + lake, Options.NONE);
   }
 
   protected TestWriter writer(String name) throws IOException {

@@ -2,7 +2,9 @@ package dev.lockstep.compaction.internal;
 
 import dev.lockstep.committer.internal.concurrency.Concurrency;
 import dev.lockstep.committer.internal.publish.Publisher;
+import dev.lockstep.committer.internal.read.History;
 import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.compaction.internal.clean.Cleaner;
 import dev.lockstep.compaction.internal.clean.Dependents;
 import dev.lockstep.compaction.internal.merge.Compactor;
@@ -12,8 +14,10 @@ import dev.lockstep.compaction.internal.plan.Decision;
 import dev.lockstep.compaction.internal.plan.IngestWatch;
 import dev.lockstep.compaction.internal.plan.Scheduler;
 import dev.lockstep.table.internal.config.Options;
+import dev.lockstep.table.internal.storage.Host;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -34,20 +38,38 @@ import org.slf4j.LoggerFactory;
 public final class Maintenance implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Maintenance.class);
   private static final Duration IDLE_PAUSE = Duration.ofMillis(500);
+  private static final Duration LONGEST_IDLE_PAUSE = Duration.ofSeconds(10);
+  private static final Duration WATCH_INTERVAL = Duration.ofSeconds(15);
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
   private static final Duration ORPHAN_INTERVAL = Duration.ofHours(1);
 
-  /** What it has done so far, for metrics. */
+  /** What it has done so far and what it last saw, for metrics. */
   public record Counts(
-      AtomicLong compactions, AtomicLong discarded, AtomicLong failures, AtomicLong bytesWritten) {}
+      AtomicLong compactions,
+      AtomicLong discarded,
+      AtomicLong failures,
+      AtomicLong bytesWritten,
+      AtomicLong mostRuns,
+      AtomicLong backlogBytes,
+      AtomicLong oldestUndecidedMillis) {
+    Counts() {
+      this(
+          new AtomicLong(),
+          new AtomicLong(),
+          new AtomicLong(),
+          new AtomicLong(),
+          new AtomicLong(),
+          new AtomicLong(),
+          new AtomicLong());
+    }
+  }
 
   /** Opens the warehouse, on the maintenance thread. */
   public interface Opener {
     Timeline open() throws IOException;
   }
 
-  private final Counts counts =
-      new Counts(new AtomicLong(), new AtomicLong(), new AtomicLong(), new AtomicLong());
+  private final Counts counts = new Counts();
   private final Dependents dependents;
   private final Thread thread;
 
@@ -120,6 +142,8 @@ public final class Maintenance implements AutoCloseable {
     private final Masker masker;
     private final Cleaner cleaner;
     private final Map<String, Long> lastDone = new HashMap<>();
+    private long head;
+    private long headSince = System.nanoTime();
 
     Rounds(Timeline timeline, Options options, IngestWatch ingest, Share share) {
       this.timeline = timeline;
@@ -149,20 +173,49 @@ public final class Maintenance implements AutoCloseable {
               options.get(MaintenanceOptions.CLEAN_INTERVAL),
               () -> cleaner.expire(false));
           ifDue("Removing orphans", ORPHAN_INTERVAL, () -> cleaner.removeOrphans(false));
+          ifDue("Looking for undecided instants", WATCH_INTERVAL, this::watchInstants);
         }
         pause =
             counts.failures.get() == failures || busy
-                ? IDLE_PAUSE
+                ? idlePause()
                 : Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
         Thread.sleep(busy ? 0 : pause.toMillis());
       }
+    }
+
+    /** A look at remote storage costs money, so a quiet warehouse there gets fewer. */
+    private Duration idlePause() {
+      Duration quiet =
+          Duration.ofNanos(timeline.storage().isRemote() ? System.nanoTime() - headSince : 0);
+      return Collections.min(List.of(IDLE_PAUSE.plus(quiet.dividedBy(2)), LONGEST_IDLE_PAUSE));
+    }
+
+    private void watchInstants() throws IOException {
+      List<Long> times = new ArrayList<>();
+      History.read(timeline, 0, open -> times.add(open.time().toEpochMilli()));
+      long now = Host.current().millis();
+      counts.oldestUndecidedMillis.set(
+          Math.max(0, now - times.stream().min(Long::compare).orElse(now)));
+    }
+
+    private List<Decision> survey() throws IOException {
+      WarehouseState state = timeline.latest();
+      if (state.head().number() != head) {
+        head = state.head().number();
+        headSince = System.nanoTime();
+      }
+      List<Decision> decisions = scheduler.decide(state);
+      counts.mostRuns.set(scheduler.mostRuns());
+      counts.backlogBytes.set(
+          decisions.stream().mapToLong(decision -> decision.job().bytes()).sum());
+      return decisions;
     }
 
     /** Returns whether there was a merge to try. */
     private boolean compactOnce() throws InterruptedException {
       Optional<Decision> next = Optional.empty();
       try {
-        next = scheduler.decide(timeline.latest()).stream().filter(Decision::isDue).findFirst();
+        next = survey().stream().filter(Decision::isDue).findFirst();
         if (next.isPresent()) {
           // Until it has landed, so that a failure is backed off from too.
           scheduler.backOff(next.get().job());

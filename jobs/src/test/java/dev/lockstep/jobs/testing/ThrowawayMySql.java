@@ -3,9 +3,9 @@ package dev.lockstep.jobs.testing;
 import dev.lockstep.jobs.internal.database.Sql;
 import dev.lockstep.jobs.internal.mysql.MySqlServer;
 import dev.lockstep.table.internal.storage.RandomIds;
+import dev.lockstep.table.testing.Installed;
+import dev.lockstep.table.testing.Ports;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -13,7 +13,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.flink.util.FileUtils;
@@ -31,11 +30,9 @@ public final class ThrowawayMySql {
   private final int port;
   private Process process;
 
-  private ThrowawayMySql(Path home) throws IOException {
-    mysqld = home.resolve("bin/mysqld");
-    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      port = free.getLocalPort();
-    }
+  private ThrowawayMySql(Path mysqld) throws IOException {
+    this.mysqld = mysqld;
+    port = Ports.free();
     Runtime.getRuntime().addShutdownHook(new Thread(this::discard));
     Path setUp =
         Files.writeString(
@@ -56,11 +53,10 @@ public final class ThrowawayMySql {
   /** One server of a version, 8.0 or 8.4, for all tests of this JVM. */
   public static synchronized ThrowawayMySql shared(String version) throws IOException {
     if (!SHARED.containsKey(version)) {
-      Optional<Path> home =
-          Optional.ofNullable(System.getenv("LOCKSTEP_TEST_MYSQL_" + version.replace(".", "")))
-              .map(Path::of)
-              .filter(path -> Files.isExecutable(path.resolve("bin/mysqld")));
-      SHARED.put(version, new ThrowawayMySql(Installed.require("MySQL " + version, home)));
+      SHARED.put(
+          version,
+          new ThrowawayMySql(
+              Installed.program("LOCKSTEP_TEST_MYSQL_" + version.replace(".", ""), "mysqld")));
     }
     return SHARED.get(version);
   }

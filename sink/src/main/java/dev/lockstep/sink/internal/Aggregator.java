@@ -14,6 +14,7 @@ import dev.lockstep.committer.internal.timeline.Operation;
 import dev.lockstep.committer.internal.timeline.SourcePosition;
 import dev.lockstep.table.internal.parquet.DataFile;
 import dev.lockstep.table.internal.schema.TableLayout;
+import dev.lockstep.table.internal.storage.Host;
 import dev.lockstep.table.internal.storage.RandomIds;
 import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.IOException;
@@ -60,6 +61,12 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Ingest>
   private transient @Nullable SourcePosition source;
   private transient long lastCheckpoint;
 
+  /** When the source made the last commit that has come since the last barrier; 0 if none has. */
+  private transient long sourceTime;
+
+  /** How long ago that was at the last barrier. */
+  private transient volatile long sourceLagMillis;
+
   @SuppressWarnings("NullAway.Init") // Flink initializes an operator before it uses it.
   Aggregator(SinkSettings settings, boolean batch) {
     this.settings = settings;
@@ -75,6 +82,9 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Ingest>
                 new ListStateDescriptor<>(
                     "lineage", PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO));
     lastCheckpoint = context.getRestoredCheckpointId().orElse(0);
+    getMetricGroup()
+        .addGroup(MaintenanceTask.METRICS)
+        .gauge("sourceLagMillis", () -> sourceLagMillis);
     tables = new TreeMap<>();
     attempts = new HashMap<>();
     reads = new ArrayList<>();
@@ -134,6 +144,7 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Ingest>
       lineage = lineage.with(lineage.pause().turned(paused.on()));
     } else {
       source = ((Staged.Position) staged).source();
+      sourceTime = source.time();
     }
   }
 
@@ -159,6 +170,8 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Ingest>
   }
 
   private void emit(long checkpointId) throws IOException {
+    sourceLagMillis = sourceTime == 0 ? 0 : Math.max(0, Host.current().millis() - sourceTime);
+    sourceTime = 0;
     if (lineage.pause().hasEnded()) {
       request();
     }

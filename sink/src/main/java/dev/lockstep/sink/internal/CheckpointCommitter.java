@@ -1,5 +1,7 @@
 package dev.lockstep.sink.internal;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.committer.internal.concurrency.TableLocks;
 import dev.lockstep.committer.internal.publish.Ingest;
 import dev.lockstep.committer.internal.publish.IngestCommitter;
@@ -12,6 +14,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Collection;
 import org.apache.flink.api.connector.sink2.Committer;
+import org.apache.flink.metrics.MetricGroup;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -25,6 +28,7 @@ final class CheckpointCommitter implements Committer<Ingest> {
 
   private final SinkSettings settings;
   private final Duration longestLockWait;
+  private final MetricGroup metricGroup;
 
   /** Absent in a batch job, which mirrors its one commit itself. */
   private final @Nullable Mirroring mirroring;
@@ -33,11 +37,16 @@ final class CheckpointCommitter implements Committer<Ingest> {
   private @Nullable Timeline timeline;
 
   private @Nullable IngestCommitter committer;
+  private @Nullable CommitMetrics metrics;
 
   private TableLocks locks = TableLocks.NONE;
 
   CheckpointCommitter(
-      SinkSettings settings, Duration longestLockWait, @Nullable Mirroring mirroring) {
+      SinkSettings settings,
+      Duration longestLockWait,
+      @Nullable Mirroring mirroring,
+      MetricGroup metricGroup) {
+    this.metricGroup = metricGroup;
     this.mirroring = mirroring;
     this.longestLockWait = longestLockWait;
     this.settings = settings;
@@ -46,7 +55,9 @@ final class CheckpointCommitter implements Committer<Ingest> {
   @Override
   public void commit(Collection<CommitRequest<Ingest>> requests) throws IOException {
     for (CommitRequest<Ingest> request : requests) {
+      long start = System.nanoTime();
       Failures.guard(() -> committer().commit(request.getCommittable()));
+      requireNonNull(metrics).committedSince(start);
     }
     if (mirroring == null && timeline != null && MirrorOptions.areOn(settings.options())) {
       try (Mirror mirror =
@@ -68,9 +79,9 @@ final class CheckpointCommitter implements Committer<Ingest> {
     if (committer == null) {
       timeline = settings.openTimeline();
       locks = settings.concurrency().ingestLocks(timeline, longestLockWait);
-      committer =
-          new IngestCommitter(
-              new Publisher(timeline, settings.concurrency().backoff()), locks, settings.checks());
+      Publisher publisher = new Publisher(timeline, settings.concurrency().backoff());
+      metrics = new CommitMetrics(metricGroup.addGroup(MaintenanceTask.METRICS), publisher);
+      committer = new IngestCommitter(publisher, metrics.timing(locks), settings.checks());
     }
     return committer;
   }

@@ -11,8 +11,8 @@ import dev.lockstep.table.internal.run.Run;
 import dev.lockstep.table.internal.run.RunWriter;
 import dev.lockstep.table.internal.run.WriteBuffer;
 import dev.lockstep.table.internal.schema.TableLayout;
-import dev.lockstep.table.internal.storage.Storage;
 import dev.lockstep.table.internal.storage.StoredJson;
+import dev.lockstep.table.internal.storage.WriteBehindStorage;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -21,8 +21,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.metrics.groups.SinkWriterMetricGroup;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,7 +38,8 @@ final class LaneWriter implements CommittingSinkWriter<Parcel, Staged> {
 
   private record Current(byte[] encoded, Lane lane) {}
 
-  private final Storage storage;
+  private final WriteBehindStorage storage;
+  private final SinkWriterMetricGroup metrics;
   private final RunWriter runs;
   private final HeapShare share;
   private final WriteBuffer<Lane> buffer;
@@ -49,12 +52,15 @@ final class LaneWriter implements CommittingSinkWriter<Parcel, Staged> {
   private final @Nullable EarlierRuns earlier;
 
   private long handovers;
+  private volatile long lastFlushMillis;
 
   /** With {@code maintains}, a share of the job's tables is compacted beside it. */
   LaneWriter(SinkSettings settings, WriterInitContext context, boolean maintains)
       throws IOException {
     Timeline timeline = settings.openTimeline();
-    storage = timeline.storage();
+    storage = new WriteBehindStorage(timeline.storage());
+    metrics = context.metricGroup();
+    metrics.setCurrentSendTimeGauge(() -> lastFlushMillis);
     runs =
         new RunWriter(
             storage,
@@ -86,7 +92,10 @@ final class LaneWriter implements CommittingSinkWriter<Parcel, Staged> {
 
   @Override
   public void flush(boolean endOfInput) throws IOException {
+    long start = System.nanoTime();
     Foreground.run(() -> Failures.guard(() -> buffer.flush(lane -> true)));
+    storage.settle();
+    lastFlushMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
     if (earlier != null) {
       earlier.trim();
     }
@@ -123,11 +132,16 @@ final class LaneWriter implements CommittingSinkWriter<Parcel, Staged> {
 
   private void stage(Lane lane, List<RowBlock> blocks) throws IOException {
     TableLayout table = lane.table();
-    Run run =
-        blocks.stream().anyMatch(RowBlock::hasGaps)
-            ? runs.write(
-                table, blocks, requireNonNull(earlier).before(table, blocks.get(0).bucket()))
-            : runs.write(table, blocks);
+    Run run;
+    if (blocks.stream().anyMatch(RowBlock::hasGaps)) {
+      storage.settle();
+      run =
+          runs.write(table, blocks, requireNonNull(earlier).before(table, blocks.get(0).bucket()));
+    } else {
+      run = runs.write(table, blocks);
+    }
+    metrics.getNumRecordsSendCounter().inc(blocks.stream().mapToLong(RowBlock::rows).sum());
+    metrics.getNumBytesSendCounter().inc(run.bytes());
     if (earlier != null) {
       earlier.add(handovers + 1, table, run);
     }

@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Background maintenance inside a Flink task, with its counts as metrics. */
 public final class MaintenanceTask {
+  /** The group of all of Lockstep's own metrics. */
+  static final String METRICS = "lockstep";
+
   private MaintenanceTask() {}
 
   /**
@@ -34,13 +37,19 @@ public final class MaintenanceTask {
     Map.of(
             "compactions",
             counts.compactions(),
-            "compactionsDiscarded",
+            "conflicts",
             counts.discarded(),
             "compactionBytesWritten",
             counts.bytesWritten(),
             "maintenanceFailures",
-            counts.failures())
-        .forEach((name, count) -> metrics.addGroup("lockstep").gauge(name, count::get));
+            counts.failures(),
+            "runsPerBucket",
+            counts.mostRuns(),
+            "compactionBacklogBytes",
+            counts.backlogBytes(),
+            "oldestUndecidedMillis",
+            counts.oldestUndecidedMillis())
+        .forEach((name, count) -> metrics.addGroup(METRICS).gauge(name, count::get));
     return maintenance;
   }
 
@@ -52,7 +61,7 @@ public final class MaintenanceTask {
     }
     Mirroring mirroring =
         new Mirroring(() -> Timeline.create(SinkOptions.openStorage(options)), options);
-    MetricGroup group = metrics.addGroup("lockstep");
+    MetricGroup group = metrics.addGroup(METRICS);
     group.gauge("mirrorLagMillis", mirroring::lagMillis);
     group.gauge("mirrorFailures", mirroring::failures);
     group.gauge("mirrorsRefused", mirroring::refusals);

@@ -6,6 +6,7 @@ import dev.lockstep.mirror.internal.MirrorOptions;
 import dev.lockstep.table.internal.config.Option;
 import dev.lockstep.table.internal.config.Options;
 import dev.lockstep.table.internal.storage.Storage;
+import dev.lockstep.table.internal.storage.StorageOptions;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
@@ -32,6 +33,7 @@ public final class SinkOptions {
   public static final List<Option<?>> ALL =
       Stream.of(
               List.<Option<?>>of(WAREHOUSE, ALLOW_REWIND, ALLOW_REPLACED, BUFFER_SIZE),
+              StorageOptions.ALL,
               ConcurrencyOptions.ALL,
               MaintenanceOptions.ALL,
               MirrorOptions.ALL)
@@ -41,6 +43,6 @@ public final class SinkOptions {
   private SinkOptions() {}
 
   public static Storage openStorage(Options options) throws IOException {
-    return Storage.open(options.get(WAREHOUSE));
+    return Storage.open(options.get(WAREHOUSE), options);
   }
 }

@@ -120,7 +120,8 @@ public final class TwoPhaseSink
         batch
             ? null
             : MaintenanceTask.startMirroring(
-                settings.options(), context.getTaskInfo(), context.metricGroup()));
+                settings.options(), context.getTaskInfo(), context.metricGroup()),
+        context.metricGroup());
   }
 
   @Override

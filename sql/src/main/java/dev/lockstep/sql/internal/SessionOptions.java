@@ -2,6 +2,7 @@ package dev.lockstep.sql.internal;
 
 import dev.lockstep.committer.internal.concurrency.ConcurrencyOptions;
 import dev.lockstep.table.internal.config.Option;
+import dev.lockstep.table.internal.storage.StorageOptions;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.ZoneId;
@@ -46,7 +47,7 @@ public final class SessionOptions {
       List.of(CONFLICTS, MOST_TABLES, MOST_VIEWS, MOST_WRITES, LONGEST, LONGEST_IDLE, MEMORY, ZONE);
 
   public static final List<Option<?>> ALL =
-      Stream.concat(OWN.stream(), ConcurrencyOptions.ALL.stream()).toList();
+      Stream.of(OWN, ConcurrencyOptions.ALL, StorageOptions.ALL).flatMap(List::stream).toList();
 
   private SessionOptions() {}
 

@@ -35,7 +35,7 @@ final class SharedLake implements Closeable {
       SharedLake lake = OPEN.get(key);
       if (lake == null) {
         Concurrency concurrency = new Concurrency(options);
-        lake = new SharedLake(key, new Transactor(Storage.open(location), concurrency));
+        lake = new SharedLake(key, new Transactor(Storage.open(location, options), concurrency));
         OPEN.put(key, lake);
       }
       lake.users++;

@@ -1,5 +1,6 @@
 package dev.lockstep.table.testing;
 
+import dev.lockstep.table.internal.config.Options;
 import dev.lockstep.table.internal.storage.LocalStorage;
 import dev.lockstep.table.internal.storage.Storage;
 import dev.lockstep.table.internal.storage.StorageProvider;
@@ -10,6 +11,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 
@@ -35,12 +37,12 @@ public final class FaultyStorage implements Storage {
   /** Makes the scheme known. */
   public static final class Provider implements StorageProvider {
     @Override
-    public String scheme() {
-      return "faulty";
+    public Set<String> schemes() {
+      return Set.of("faulty");
     }
 
     @Override
-    public Storage open(String location) {
+    public Storage open(String location, Options options) {
       Path folder = Path.of(location.substring("faulty:".length()));
       return new FaultyStorage(
           new LocalStorage(folder), () -> INSTALLED.getOrDefault(folder, NONE));
@@ -86,6 +88,11 @@ public final class FaultyStorage implements Storage {
   @Override
   public String location() {
     return real.location();
+  }
+
+  @Override
+  public boolean isRemote() {
+    return real.isRemote();
   }
 
   @Override

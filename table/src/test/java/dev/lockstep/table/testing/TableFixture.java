@@ -15,6 +15,7 @@ import dev.lockstep.table.internal.schema.FieldCatalog;
 import dev.lockstep.table.internal.schema.Schema;
 import dev.lockstep.table.internal.schema.SchemaEvolution;
 import dev.lockstep.table.internal.schema.TableLayout;
+import dev.lockstep.table.internal.storage.ForwardingStorage;
 import dev.lockstep.table.internal.storage.LocalStorage;
 import dev.lockstep.table.internal.storage.Storage;
 import java.io.IOException;
@@ -29,13 +30,23 @@ public final class TableFixture {
   public final List<FaultyStorage.Call> calls = new ArrayList<>();
   public final Storage storage;
 
+  /** Whether its storage is to pass for one with round trips. */
+  public boolean remote;
+
   private FieldCatalog catalog = FieldCatalog.EMPTY;
   private TableLayout table;
   private long bufferBytes = 64 << 20;
   private long fileBytes = 128 << 20;
 
   public TableFixture(Path folder) {
-    storage = FaultyStorage.around(new LocalStorage(folder), FaultyStorage.recording(calls));
+    storage =
+        new ForwardingStorage(
+            FaultyStorage.around(new LocalStorage(folder), FaultyStorage.recording(calls))) {
+          @Override
+          public boolean isRemote() {
+            return remote;
+          }
+        };
   }
 
   public TableFixture withLimits(long bufferBytes, long fileBytes) {

@@ -76,7 +76,8 @@ public final class IngestDraft {
         draft.operations,
         List.of(),
         null,
-        null);
+        null,
+        0);
   }
 
   private Action action() {

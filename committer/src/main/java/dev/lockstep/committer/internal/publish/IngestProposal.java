@@ -9,6 +9,7 @@ import dev.lockstep.committer.internal.timeline.Action;
 import dev.lockstep.committer.internal.timeline.Completion;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.parquet.DataFile;
+import dev.lockstep.table.internal.storage.Overlap;
 import dev.lockstep.table.internal.storage.Storage;
 import java.io.IOException;
 import java.util.List;
@@ -79,9 +80,11 @@ final class IngestProposal implements Proposal {
   /** Once is enough: only a rollback deletes staged files, and we would lose the race to it. */
   private void checkFiles(Storage storage) throws IOException {
     if (!filesChecked) {
+      Overlap looks = new Overlap(storage);
       for (DataFile file : ingest.files()) {
-        file.requireSize(storage);
+        looks.start(() -> file.requireSize(storage));
       }
+      looks.await();
       filesChecked = true;
     }
   }

@@ -9,6 +9,7 @@ import dev.lockstep.table.internal.storage.RandomIds;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,6 +35,7 @@ public final class Publisher {
 
   private final Timeline timeline;
   private final Backoff backoff;
+  private final AtomicLong lostRaces = new AtomicLong();
 
   public Publisher(Timeline timeline, Backoff backoff) {
     this.timeline = timeline;
@@ -42,6 +44,11 @@ public final class Publisher {
 
   public Timeline timeline() {
     return timeline;
+  }
+
+  /** How often another commit has taken the number that this publisher wanted. */
+  public long lostRaces() {
+    return lostRaces.get();
   }
 
   /** Returns the state that the proposal's commit made, or in which it found nothing to do. */
@@ -72,6 +79,8 @@ public final class Publisher {
 
     /** Our last create. Even a refusal may be a client's retry meeting its own success. */
     private @Nullable Try doubted;
+
+    private int racesLost;
 
     Publication(Proposal proposal) {
       this.proposal = proposal;
@@ -105,13 +114,18 @@ public final class Publisher {
       if (instants.isEmpty()) {
         return timeline.isOutdated(base) ? afterExpiry() : Optional.of(base);
       }
-      Commit commit = base.child(RandomIds.next(), instants);
+      Commit commit = base.child(RandomIds.next(), instants).afterLosing(racesLost);
       return create(new Try(commit, base.after(commit)));
     }
 
     private Optional<WarehouseState> create(Try next) throws IOException {
       doubted = next;
-      return timeline.commits().create(next.commit) ? confirm(next.result) : Optional.empty();
+      if (timeline.commits().create(next.commit)) {
+        return confirm(next.result);
+      }
+      racesLost++;
+      lostRaces.incrementAndGet();
+      return Optional.empty();
     }
 
     private Optional<WarehouseState> confirm(WarehouseState created) throws IOException {

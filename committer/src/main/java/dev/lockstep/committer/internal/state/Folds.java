@@ -2,7 +2,6 @@ package dev.lockstep.committer.internal.state;
 
 import dev.lockstep.committer.internal.timeline.CommitLog;
 import dev.lockstep.committer.internal.timeline.Database;
-import dev.lockstep.table.internal.storage.RandomIds;
 import dev.lockstep.table.internal.storage.Storage;
 import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.IOException;
@@ -69,11 +68,13 @@ final class Folds {
    */
   WarehouseState write(WarehouseState state) throws IOException {
     String prefix = prefix(state.head().number());
+    Packs.Writer packs = new Packs.Writer(storage, prefix);
     List<TableEntry.Folded> tables = new ArrayList<>();
     for (TableEntry table : state.tables()) {
       Optional<TableEntry.Folded> unchanged = table.unchangedFold();
-      tables.add(unchanged.isPresent() ? unchanged.get() : write(table, prefix));
+      tables.add(unchanged.isPresent() ? unchanged.get() : write(table, packs));
     }
+    packs.flush();
     Fold fold = new Fold(state.head(), tables, state.writers(), state.databases());
     boolean first = storage.createIfAbsent(prefix + ".json", StoredJson.encode(fold));
     storage.replace(HINT, StoredJson.encode(new Hint(state.head().number())));
@@ -84,12 +85,17 @@ final class Folds {
   void deleteBefore(WarehouseState fold) throws IOException {
     Set<String> shared = new HashSet<>();
     for (TableEntry table : fold.tables()) {
-      shared.add(table.unchangedFold().map(TableEntry.Folded::state).orElseThrow());
-      table.state().allContents().forEach(contents -> shared.addAll(contents.runs().manifests()));
+      shared.add(table.unchangedFold().map(TableEntry.Folded::state).orElseThrow().pack());
+      table
+          .state()
+          .allContents()
+          .forEach(
+              contents ->
+                  contents.runs().manifests().forEach(manifest -> shared.add(manifest.pack())));
     }
     for (String name : storage.list(FOLDER)) {
       String path = FOLDER + "/" + name;
-      if (name.matches("\\d{20}.*\\.json")
+      if (name.matches("\\d{20}.*\\.jsonl?")
           && path.compareTo(prefix(fold.head().number())) < 0
           && !shared.contains(path)) {
         storage.delete(path);
@@ -97,21 +103,13 @@ final class Folds {
     }
   }
 
-  private TableEntry.Folded write(TableEntry table, String prefix) throws IOException {
-    TableState state =
-        table.state().fold(storage, manifest -> create(prefix + "-runs-" + table.id(), manifest));
+  private TableEntry.Folded write(TableEntry table, Packs.Writer packs) throws IOException {
     return new TableEntry.Folded(
         table.id(),
         table.name(),
         table.isDropped(),
         table.folder(),
-        create(prefix + "-table-" + table.id(), state));
-  }
-
-  private String create(String stem, Object content) throws IOException {
-    String path = stem + "-" + RandomIds.next() + ".json";
-    storage.createIfAbsent(path, StoredJson.encode(content));
-    return path;
+        packs.add(table.state().fold(storage, packs)));
   }
 
   private WarehouseState open(Fold fold) {

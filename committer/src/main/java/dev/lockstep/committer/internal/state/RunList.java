@@ -4,7 +4,6 @@ import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.lockstep.committer.internal.timeline.RunId;
 import dev.lockstep.table.internal.storage.Storage;
-import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -28,17 +27,17 @@ public record RunList(List<Segment> segments, List<Edit> edits) {
   /** A manifest this long is never rewritten, which bounds the cost of any one fold. */
   private static final int FULL_MANIFEST = 4096;
 
-  /** Either a manifest's path or the runs themselves. A manifest is read at most once. */
+  /** Either a manifest's place or the runs themselves. A manifest is read at most once. */
   static final class Segment {
     @JsonProperty final int size;
-    @JsonProperty final @Nullable String manifest;
+    @JsonProperty final Packs.@Nullable Piece manifest;
     @JsonProperty final List<PlacedRun> inline;
     private volatile @Nullable List<PlacedRun> loaded;
 
     @JsonCreator
     Segment(
         @JsonProperty("size") int size,
-        @JsonProperty("manifest") @Nullable String manifest,
+        @JsonProperty("manifest") Packs.@Nullable Piece manifest,
         @JsonProperty("inline") List<PlacedRun> inline) {
       this.size = size;
       this.manifest = manifest;
@@ -52,7 +51,7 @@ public record RunList(List<Segment> segments, List<Edit> edits) {
     List<PlacedRun> load(Storage storage) throws IOException {
       List<PlacedRun> runs = loaded;
       if (runs == null) {
-        runs = manifest == null ? inline : StoredJson.read(storage, manifest, Manifest.class).runs;
+        runs = manifest == null ? inline : manifest.read(storage, Manifest.class).runs;
         loaded = runs;
       }
       return runs;
@@ -60,11 +59,6 @@ public record RunList(List<Segment> segments, List<Edit> edits) {
   }
 
   record Manifest(List<PlacedRun> runs) {}
-
-  /** Stores a manifest, and returns its path. */
-  interface ManifestWriter {
-    String write(Manifest manifest) throws IOException;
-  }
 
   public List<PlacedRun> load(Storage storage) throws IOException {
     return load(storage, edited(storage));
@@ -76,7 +70,7 @@ public record RunList(List<Segment> segments, List<Edit> edits) {
         Stream.concat(edits.stream(), Stream.of(new Edit(Set.copyOf(inputs), outputs))).toList());
   }
 
-  List<String> manifests() {
+  List<Packs.Piece> manifests() {
     return segments.stream().flatMap(segment -> Stream.ofNullable(segment.manifest)).toList();
   }
 
@@ -94,7 +88,7 @@ public record RunList(List<Segment> segments, List<Edit> edits) {
    * The same runs, with the newest moved to a manifest. That one takes in the manifests before it
    * while they are not much longer, so there are few of them and a run is seldom rewritten.
    */
-  RunList fold(Storage storage, ManifestWriter manifests) throws IOException {
+  RunList fold(Storage storage, Packs.Writer manifests) throws IOException {
     if (!edits.isEmpty()) {
       return new RunList(edited(storage), List.of()).fold(storage, manifests);
     }
@@ -109,10 +103,11 @@ public record RunList(List<Segment> segments, List<Edit> edits) {
     while (kept > 0 && segments.get(kept - 1).size < Math.min(FULL_MANIFEST, 2 * moved)) {
       moved += segments.get(--kept).size;
     }
-    String path =
-        manifests.write(new Manifest(load(storage, segments.subList(kept, segments.size()))));
+    Packs.Piece manifest =
+        manifests.add(new Manifest(load(storage, segments.subList(kept, segments.size()))));
     return new RunList(
-        Stream.concat(segments.stream().limit(kept), Stream.of(new Segment(moved, path, List.of())))
+        Stream.concat(
+                segments.stream().limit(kept), Stream.of(new Segment(moved, manifest, List.of())))
             .toList(),
         List.of());
   }

@@ -6,7 +6,6 @@ import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.schema.Schema;
 import dev.lockstep.table.internal.schema.TableLayout;
 import dev.lockstep.table.internal.storage.Storage;
-import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -22,9 +21,10 @@ public final class TableEntry {
    * A table as a fold lists it.
    *
    * @param dropped whether it has given up its name for good
-   * @param state the path of its {@link TableState}; absent until its first fold
+   * @param state the place of its {@link TableState}; absent until its first fold
    */
-  record Folded(int id, TableName name, boolean dropped, String folder, @Nullable String state) {
+  record Folded(
+      int id, TableName name, boolean dropped, String folder, Packs.@Nullable Piece state) {
     Folded after(Operation operation) {
       if (operation instanceof Operation.Rename rename) {
         return new Folded(id, rename.name(), false, folder, state);
@@ -84,10 +84,7 @@ public final class TableEntry {
   public TableState state() throws IOException {
     TableState state = loaded;
     if (state == null) {
-      state =
-          folded.state == null
-              ? TableState.NONE
-              : StoredJson.read(storage, folded.state, TableState.class);
+      state = folded.state == null ? TableState.NONE : folded.state.read(storage, TableState.class);
       for (Step step : since) {
         state = state.after(step);
       }

@@ -171,7 +171,7 @@ public record TableState(
     return withHold(((Operation.Abandon) operation).writer(), null);
   }
 
-  TableState fold(Storage storage, RunList.ManifestWriter manifests) throws IOException {
+  TableState fold(Storage storage, Packs.Writer manifests) throws IOException {
     TableState folded = this;
     for (Map.Entry<String, Contents> part : changeable().entrySet()) {
       folded = folded.with(part.getKey(), fold(part.getValue(), storage, manifests));
@@ -185,7 +185,7 @@ public record TableState(
     return folded;
   }
 
-  private static Contents fold(Contents contents, Storage storage, RunList.ManifestWriter manifests)
+  private static Contents fold(Contents contents, Storage storage, Packs.Writer manifests)
       throws IOException {
     return new Contents(contents.schema, contents.runs.fold(storage, manifests));
   }

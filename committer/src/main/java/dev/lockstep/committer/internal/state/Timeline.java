@@ -37,8 +37,8 @@ public final class Timeline implements Closeable {
   private long lastRefresh;
   private @Nullable WarehouseState refreshed;
 
-  private Timeline(Storage storage, WarehouseMarker marker) {
-    this.storage = storage;
+  private Timeline(Storage real, WarehouseMarker marker) {
+    this.storage = new Packs(real);
     this.marker = marker;
     this.interval = marker.foldInterval();
     this.commits = new CommitLog(storage);

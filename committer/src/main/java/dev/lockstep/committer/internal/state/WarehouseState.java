@@ -127,7 +127,7 @@ public final class WarehouseState {
   /** The commit that would complete these instants next. */
   public Commit child(String id, List<Completion> instants) {
     return new Commit(
-        head.number + 1, id, head.id, Math.max(head.time, Host.current().millis()), instants);
+        head.number + 1, id, head.id, Math.max(head.time, Host.current().millis()), instants, 0);
   }
 
   /** Applies the next commit. This reads no storage. */

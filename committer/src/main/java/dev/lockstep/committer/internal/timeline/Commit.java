@@ -1,5 +1,6 @@
 package dev.lockstep.committer.internal.timeline;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.List;
 
 /**
@@ -9,8 +10,20 @@ import java.util.List;
  * @param id random, so that two attempts at one number can be told apart
  * @param parent the id of the commit before, or of the warehouse
  * @param time in milliseconds since 1970, never before the parent's
+ * @param lostRaces how often others took the next number while this one was being published
  */
-public record Commit(long number, String id, String parent, long time, List<Completion> instants) {
+public record Commit(
+    long number,
+    String id,
+    String parent,
+    long time,
+    List<Completion> instants,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) int lostRaces) {
+
+  public Commit afterLosing(int races) {
+    return new Commit(number, id, parent, time, instants, races);
+  }
+
   /** What it does to a table, without what a hold hides. */
   public List<Operation> visibleOperationsOn(int table) {
     return instants.stream()

@@ -1,5 +1,6 @@
 package dev.lockstep.committer.internal.timeline;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.lockstep.table.internal.storage.RandomIds;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param rolledBack the instants that it rolls back
  * @param horizon the oldest commit that may be read from here on, if it expires any
  * @param database the database that it creates, alters or drops
+ * @param conflicts how often a transaction had to be run again before this
  */
 public record Completion(
     String instant,
@@ -23,7 +25,8 @@ public record Completion(
     List<Operation> operations,
     List<RolledBack> rolledBack,
     @Nullable Long horizon,
-    Database.@Nullable Change database) {
+    Database.@Nullable Change database,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) int conflicts) {
 
   /**
    * What only an ingest has.
@@ -43,12 +46,18 @@ public record Completion(
 
   public static Completion of(
       String instant, Action action, @Nullable String author, List<Operation> operations) {
-    return new Completion(instant, action, author, null, operations, List.of(), null, null);
+    return new Completion(instant, action, author, null, operations, List.of(), null, null, 0);
+  }
+
+  public static Completion transaction(
+      String instant, @Nullable String author, List<Operation> operations, int conflicts) {
+    return new Completion(
+        instant, Action.TRANSACTION, author, null, operations, List.of(), null, null, conflicts);
   }
 
   public static Completion schema(Database.Change change, List<Operation> operations) {
     return new Completion(
-        RandomIds.nextTimed(), Action.SCHEMA, null, null, operations, List.of(), null, change);
+        RandomIds.nextTimed(), Action.SCHEMA, null, null, operations, List.of(), null, change, 0);
   }
 
   public static Completion schema(List<Operation> operations) {
@@ -57,12 +66,12 @@ public record Completion(
 
   public static Completion rollback(List<RolledBack> instants) {
     return new Completion(
-        RandomIds.nextTimed(), Action.ROLLBACK, null, null, List.of(), instants, null, null);
+        RandomIds.nextTimed(), Action.ROLLBACK, null, null, List.of(), instants, null, null, 0);
   }
 
   public static Completion clean(long horizon) {
     return new Completion(
-        RandomIds.nextTimed(), Action.CLEAN, null, null, List.of(), List.of(), horizon, null);
+        RandomIds.nextTimed(), Action.CLEAN, null, null, List.of(), List.of(), horizon, null, 0);
   }
 
   public @Nullable WriterStep writer() {

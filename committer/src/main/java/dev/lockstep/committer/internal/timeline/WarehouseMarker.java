@@ -1,13 +1,10 @@
 package dev.lockstep.committer.internal.timeline;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.storage.RandomIds;
 import dev.lockstep.table.internal.storage.Storage;
 import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.IOException;
-import java.nio.file.FileSystemException;
 import java.util.Optional;
 
 /**
@@ -40,24 +37,15 @@ public record WarehouseMarker(String id, int foldInterval) {
   /** Makes the warehouse unless it is there, and proves that its storage can create-if-absent. */
   public static WarehouseMarker create(Storage storage, WarehouseMarker ifAbsent)
       throws IOException {
-    try {
-      if (find(storage).isEmpty()) {
-        storage.createIfAbsent(PATH, StoredJson.encode(ifAbsent));
-      }
-      if (storage.createIfAbsent(PATH, StoredJson.encode(read(storage)))) {
-        throw new LockstepException(
-            "The storage of %s overwrites a file when told to create it only if absent, so commits could be lost. Move the warehouse."
-                .formatted(storage.location()));
-      }
-      return read(storage);
-    } catch (FileSystemException e) {
-      throw new LockstepException(
-          "The warehouse %s cannot be written (%s: %s). Choose a folder that this user may write, on a file system with hard links."
-              .formatted(
-                  storage.location(),
-                  e.getFile(),
-                  requireNonNullElse(e.getReason(), "permission denied")),
-          e);
+    if (find(storage).isEmpty()) {
+      storage.createIfAbsent(PATH, StoredJson.encode(ifAbsent));
     }
+    WarehouseMarker marker = read(storage);
+    if (storage.createIfAbsent(PATH, StoredJson.encode(marker))) {
+      throw new LockstepException(
+          "The storage of %s overwrites a file when told to create it only if absent, so commits could be lost. Move the warehouse to a store with conditional writes."
+              .formatted(storage.location()));
+    }
+    return marker;
   }
 }

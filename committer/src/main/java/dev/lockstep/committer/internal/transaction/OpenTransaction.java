@@ -44,6 +44,7 @@ public final class OpenTransaction implements Transaction {
   private final Transactor shared;
   private final TransactionPlan plan;
   private final String since;
+  private final int conflicts;
   private final String instant = RandomIds.nextTimed();
   private final LeasedInstant staging;
   private final Dependencies dependencies;
@@ -54,10 +55,10 @@ public final class OpenTransaction implements Transaction {
   private Pins.@Nullable Pin pin;
   private boolean ended;
 
-  /**
-   * {@code since} is a timed id from when its work was first tried, which gives it its seniority.
-   */
-  OpenTransaction(Transactor shared, TransactionPlan plan, String since) throws IOException {
+  /** Its work was first tried at the timed id {@code since}, and has met so many conflicts. */
+  OpenTransaction(Transactor shared, TransactionPlan plan, String since, int conflicts)
+      throws IOException {
+    this.conflicts = conflicts;
     this.since = since;
     this.shared = shared;
     this.plan = plan;
@@ -179,8 +180,8 @@ public final class OpenTransaction implements Transaction {
     }
     return Optional.of(
         new Candidate(
-            Completion.of(
-                instant, Action.TRANSACTION, shared.concurrency.writerName().orElse(null), appends),
+            Completion.transaction(
+                instant, shared.concurrency.writerName().orElse(null), appends, conflicts),
             dependencies));
   }
 

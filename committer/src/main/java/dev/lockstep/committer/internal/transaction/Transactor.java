@@ -66,7 +66,7 @@ public final class Transactor implements Closeable {
   }
 
   public OpenTransaction begin(TransactionPlan plan) throws IOException {
-    return new OpenTransaction(this, plan, RandomIds.nextTimed());
+    return new OpenTransaction(this, plan, RandomIds.nextTimed(), 0);
   }
 
   public Publisher publisher() {
@@ -84,7 +84,7 @@ public final class Transactor implements Closeable {
     Set<String> asked = new HashSet<>();
     try {
       for (int attempt = 1; ; attempt++) {
-        OpenTransaction transaction = new OpenTransaction(this, plan, since);
+        OpenTransaction transaction = new OpenTransaction(this, plan, since, attempt - 1);
         try (transaction) {
           T result = work.apply(transaction);
           transaction.commit();

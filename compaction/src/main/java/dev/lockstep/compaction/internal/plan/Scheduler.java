@@ -39,6 +39,9 @@ public final class Scheduler {
   /** Tables that needed nothing when they were last looked at, as they were then. */
   private final Map<Integer, TableEntry> quiet = new HashMap<>();
 
+  /** By table, the runs of its fullest bucket when it was last looked at. */
+  private final Map<Integer, Integer> fullest = new HashMap<>();
+
   public Scheduler(Options options, Share share, IngestWatch ingest) {
     this.options = options;
     this.share = share;
@@ -53,7 +56,10 @@ public final class Scheduler {
     for (TableEntry table : state.tables()) {
       if (share.tables().test(table.id()) && !table.equals(quiet.get(table.id()))) {
         int before = wanting.size();
-        piles(table, state).stream()
+        List<Pile> piles = piles(table, state);
+        fullest.put(
+            table.id(), piles.stream().mapToInt(pile -> pile.runs().size()).max().orElse(0));
+        piles.stream()
             .filter(pile -> policy.choose(pile, Set.of(), Long.MAX_VALUE).isPresent())
             .forEach(wanting::add);
         quiet.compute(table.id(), (id, old) -> wanting.size() == before ? table : null);
@@ -65,6 +71,11 @@ public final class Scheduler {
       decisions.add(decide(pile, claims, state));
     }
     return ranked(decisions);
+  }
+
+  /** The runs of the fullest bucket of its share, as of the last {@link #decide}. */
+  public int mostRuns() {
+    return fullest.values().stream().max(Integer::compare).orElse(0);
   }
 
   /** The same for a full compaction, which waits only for claims. */

@@ -24,6 +24,7 @@ import picocli.CommandLine.Command;
       FilesCommand.class,
       ScanCommand.class,
       SqlCommand.class,
+      ReportCommand.class,
       VerifyCommand.class,
       CompactCommand.class,
       CleanCommand.class,
@@ -32,7 +33,8 @@ import picocli.CommandLine.Command;
       TagCommand.class,
       RollbackCommand.class,
       RestoreCommand.class,
-      LocksCommand.class
+      LocksCommand.class,
+      CompletionCommand.class
     })
 public final class Cli {
   @CommandLine.Option(

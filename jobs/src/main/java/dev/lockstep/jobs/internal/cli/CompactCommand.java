@@ -81,7 +81,8 @@ final class CompactCommand extends WarehouseCommand {
       grown.add(table.schema().withBuckets(wanted).toDefinition(table.name()));
     }
     try (Transactor transactor =
-        new Transactor(Storage.open(snapshot.state().storage().location()), concurrency())) {
+        new Transactor(
+            Storage.open(snapshot.state().storage().location(), parsedOptions()), concurrency())) {
       for (TableDefinition table : grown) {
         transactor.define(table);
       }

@@ -8,8 +8,8 @@ import dev.lockstep.jobs.internal.diff.TableDiff;
 import dev.lockstep.jobs.internal.pipeline.Pipeline;
 import dev.lockstep.jobs.internal.pipeline.PipelineFile;
 import dev.lockstep.jobs.internal.source.SourceSettings;
+import dev.lockstep.sink.internal.SinkOptions;
 import dev.lockstep.table.TableName;
-import dev.lockstep.table.internal.storage.Storage;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -35,7 +35,7 @@ final class DiffCommand extends BaseCommand {
     SourceSettings source = pipeline.source();
     List<Listing> tables = source.database().server().with(source::tables);
     long rows = 0;
-    try (Timeline timeline = Timeline.open(Storage.open(pipeline.warehouse()));
+    try (Timeline timeline = Timeline.open(SinkOptions.openStorage(pipeline.sink()));
         RowPrinter printer = format.printer(out(), List.of("table", "key", "difference"))) {
       StateSnapshot lake = new StateSnapshot(timeline.latest());
       for (Listing table : tables) {

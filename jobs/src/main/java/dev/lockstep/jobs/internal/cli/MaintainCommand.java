@@ -2,6 +2,7 @@ package dev.lockstep.jobs.internal.cli;
 
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.jobs.internal.run.MaintenanceRun;
+import dev.lockstep.jobs.internal.run.StateFolder;
 import dev.lockstep.jobs.internal.run.StopSignals;
 import dev.lockstep.sink.internal.SinkOptions;
 import java.nio.file.Path;
@@ -26,7 +27,8 @@ final class MaintainCommand extends WarehouseCommand {
     }
     publisher(timeline);
     options.put(SinkOptions.WAREHOUSE.key(), timeline.storage().location());
-    Path log = Path.of(timeline.storage().location(), "_lockstep", "maintenance.log");
+    Path log =
+        StateFolder.onThisMachine(timeline.storage(), timeline.marker()).resolve("maintenance.log");
     err()
         .printf(
             "Maintaining %s until Ctrl-C. Each compaction is logged in %s%n",

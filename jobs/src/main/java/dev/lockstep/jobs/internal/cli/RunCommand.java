@@ -6,12 +6,8 @@ import dev.lockstep.jobs.internal.pipeline.Pipeline;
 import dev.lockstep.jobs.internal.pipeline.PipelineFile;
 import dev.lockstep.jobs.internal.run.PipelineRun;
 import dev.lockstep.jobs.internal.run.StopSignals;
-import dev.lockstep.jobs.internal.source.Reload;
-import dev.lockstep.table.TableName;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import picocli.CommandLine;
 
@@ -27,18 +23,7 @@ final class RunCommand extends BaseCommand {
       description = "Check the file, the source and the warehouse, and change nothing.")
   boolean check;
 
-  @CommandLine.Option(
-      names = "--reload",
-      description =
-          "Drop the pipeline's state, load its tables again, and replace them in one commit.")
-  boolean reload;
-
-  @CommandLine.Option(
-      names = "--reload-table",
-      paramLabel = "DB.TABLE",
-      description =
-          "Load a source table again while the others go on, and replace it in one commit.")
-  List<String> reloadTables = new ArrayList<>();
+  @CommandLine.Mixin ReloadOptions reloading;
 
   @CommandLine.Option(
       names = "-D",
@@ -49,12 +34,7 @@ final class RunCommand extends BaseCommand {
   @Override
   public Integer call() throws Exception {
     Pipeline pipeline = PipelineFile.read(file, System.getenv(), options);
-    PipelineRun run =
-        new PipelineRun(
-            pipeline,
-            flink,
-            Reload.of(reload, reloadTables.stream().map(TableName::parse).toList()),
-            err());
+    PipelineRun run = new PipelineRun(pipeline, flink, reloading.reload(), err());
     if (check) {
       for (Listing table : run.check()) {
         Recipe recipe = pipeline.source().selection().recipeFor(table.name());

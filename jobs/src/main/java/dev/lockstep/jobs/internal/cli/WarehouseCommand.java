@@ -27,7 +27,7 @@ abstract class WarehouseCommand extends BaseCommand {
     if (location == null) {
       throw new CommandLine.ParameterException(spec.commandLine(), "Name the warehouse with -w.");
     }
-    try (Timeline timeline = Timeline.open(Storage.open(location))) {
+    try (Timeline timeline = Timeline.open(Storage.open(location, parsedOptions()))) {
       run(timeline);
     }
     return 0;

@@ -19,13 +19,13 @@ import java.util.stream.LongStream;
 import org.apache.flink.table.data.RowData;
 
 /** Holds the lake against the bank's rules, and against the bank. */
-final class Auditor {
+public final class Auditor {
   private static final List<String> ACCOUNTS = List.of("id", "cents");
   private static final List<String> AUDIT = List.of("id", "payer", "payee", "cents");
 
   private final Timeline lake;
 
-  Auditor(Timeline lake) {
+  public Auditor(Timeline lake) {
     this.lake = lake;
   }
 
@@ -37,7 +37,7 @@ final class Auditor {
   }
 
   /** How many transfers the latest commit shows, or -1 if it shows no tables. */
-  long transfers() throws IOException {
+  public long transfers() throws IOException {
     Snapshot snapshot = new StateSnapshot(lake.latest());
     return snapshot.tables().isEmpty() ? -1 : rows(snapshot, "audit", List.of("id")).size();
   }
@@ -46,7 +46,7 @@ final class Auditor {
    * Checks that in every commit each balance is what the audit rows make it, which holds only if
    * every transfer is there whole or not at all. Returns how many commits showed the tables.
    */
-  int checkEveryCommit() throws IOException {
+  public int checkEveryCommit() throws IOException {
     int checked = 0;
     for (long commit = lake.latest().head().number(); commit > 0; commit--) {
       Snapshot snapshot = new StateSnapshot(lake.at(commit));
@@ -75,7 +75,7 @@ final class Auditor {
     return checked;
   }
 
-  void checkEqualTo(List<Bank> branches) throws IOException {
+  public void checkEqualTo(List<Bank> branches) throws IOException {
     checkEqual(branches, "accounts", ACCOUNTS);
     checkEqual(branches, "audit", AUDIT);
   }

@@ -10,6 +10,7 @@ import com.github.shyiko.mysql.binlog.event.EventHeaderV4;
 import com.github.shyiko.mysql.binlog.event.EventType;
 import com.github.shyiko.mysql.binlog.event.deserialization.EventDeserializer;
 import com.github.shyiko.mysql.binlog.network.ServerException;
+import dev.lockstep.table.internal.config.Secrets;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -55,7 +56,7 @@ final class BinlogStream implements AutoCloseable {
             server.host(),
             server.port(),
             server.user(),
-            server.driver().getOrDefault("password", ""));
+            Secrets.reveal(server.driver().getOrDefault("password", "")));
     socket.setSoTimeout(SILENCE_MILLIS);
     client.setSocketFactory(() -> socket);
     client.setServerId(source.serverId());

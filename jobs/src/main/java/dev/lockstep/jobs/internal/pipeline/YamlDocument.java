@@ -1,25 +1,15 @@
 package dev.lockstep.jobs.internal.pipeline;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.config.Spelling;
-import java.io.ByteArrayInputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.StringWriter;
-import java.nio.charset.CharacterCodingException;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.MatchResult;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.snakeyaml.engine.v2.api.LoadSettings;
-import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 import org.snakeyaml.engine.v2.api.lowlevel.Compose;
 import org.snakeyaml.engine.v2.exceptions.Mark;
 import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
@@ -36,18 +26,17 @@ import org.snakeyaml.engine.v2.nodes.SequenceNode;
  * line, since it might hold one.
  */
 final class YamlDocument {
-  private static final int MOST_BYTES = 1 << 20;
+
   private static final int MOST_KEY_LENGTH = 200;
-  private static final Pattern VARIABLE = Pattern.compile("\\$(\\$?)\\{([A-Za-z_][A-Za-z0-9_]*)}");
 
   private final Path file;
-  private final Map<String, String> environment;
+  private final Variables variables;
   private final Map<String, NodeTuple> sections;
 
-  YamlDocument(Path file, Map<String, String> environment) {
+  YamlDocument(Path file, Variables variables) {
     this.file = file;
-    this.environment = environment;
-    this.sections = entries(compose(read()));
+    this.variables = variables;
+    this.sections = entries(compose(SmallFiles.read(file, "pipeline file")));
   }
 
   void requireOnly(List<String> known) {
@@ -84,28 +73,6 @@ final class YamlDocument {
     throw error(
         section.getValueNode(),
         "The section '%s' must be a list. Start each entry with '- '.".formatted(name));
-  }
-
-  private String read() {
-    try (InputStream in = Files.newInputStream(file)) {
-      byte[] bytes = in.readNBytes(MOST_BYTES + 1);
-      if (bytes.length > MOST_BYTES) {
-        throw new LockstepException(
-            "%s is larger than 1 MB, the limit for a pipeline file. Check the path."
-                .formatted(file));
-      }
-      StringWriter text = new StringWriter();
-      new YamlUnicodeReader(new ByteArrayInputStream(bytes)).transferTo(text);
-      return text.toString();
-    } catch (CharacterCodingException e) {
-      throw new LockstepException("%s is not UTF-8 text. Save it as UTF-8.".formatted(file), e);
-    } catch (IOException e) {
-      throw new LockstepException(
-          "The pipeline file %s %s. Check the path."
-              .formatted(
-                  file, e instanceof NoSuchFileException ? "does not exist" : "cannot be read"),
-          e);
-    }
   }
 
   private Node compose(String text) {
@@ -162,7 +129,8 @@ final class YamlDocument {
                 flatten(key + ".", nested, settings);
               } else if (settings.put(
                       key,
-                      new Section.Setting(text(entry.getValueNode()), origin(entry.getKeyNode())))
+                      new Section.Setting(
+                          text(key, entry.getValueNode()), origin(entry.getKeyNode())))
                   != null) {
                 throw givenTwice(entry, key);
               }
@@ -187,31 +155,21 @@ final class YamlDocument {
   }
 
   /** A list of values stands for the same values with commas between them. */
-  private String text(Node node) {
+  private String text(String key, Node node) {
     return node instanceof SequenceNode items
-        ? items.getValue().stream().map(this::scalar).collect(joining(","))
-        : scalar(node);
+        ? items.getValue().stream().map(item -> scalar("", item)).collect(joining(","))
+        : scalar(key, node);
   }
 
-  private String scalar(Node node) {
+  private String scalar(String key, Node node) {
     if (!(node instanceof ScalarNode scalar)) {
       throw error(node, "Expected a plain value here. Put it in single quotes.");
     }
-    return VARIABLE
-        .matcher(scalar.getValue())
-        .replaceAll(variable -> Matcher.quoteReplacement(fill(variable, node)));
-  }
-
-  private String fill(MatchResult variable, Node node) {
-    if (!variable.group(1).isEmpty()) {
-      return variable.group().substring(1);
+    try {
+      return variables.fill(key, scalar.getValue(), value -> value);
+    } catch (LockstepException e) {
+      throw error(node, requireNonNull(e.getMessage()));
     }
-    String value = environment.get(variable.group(2));
-    if (value == null) {
-      throw error(
-          node, "The environment variable %s is not set. Export it.".formatted(variable.group(2)));
-    }
-    return value;
   }
 
   private LockstepException givenTwice(NodeTuple entry, String key) {

@@ -3,7 +3,6 @@ package dev.lockstep.jobs.internal.run;
 import dev.lockstep.jobs.internal.pipeline.Pipeline;
 import dev.lockstep.jobs.internal.source.Reload;
 import dev.lockstep.table.LockstepException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
@@ -12,19 +11,13 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.JobStatus;
-import org.apache.flink.api.common.RuntimeExecutionMode;
-import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
-import org.apache.flink.configuration.ExecutionOptions;
-import org.apache.flink.configuration.ExternalizedCheckpointRetention;
 import org.apache.flink.configuration.IllegalConfigurationException;
 import org.apache.flink.configuration.JobManagerOptions;
-import org.apache.flink.configuration.MemorySize;
-import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.configuration.RestOptions;
-import org.apache.flink.configuration.RestartStrategyOptions;
 import org.apache.flink.configuration.TaskManagerOptions;
 import org.apache.flink.configuration.WebOptions;
 import org.apache.flink.core.execution.SavepointFormatType;
@@ -34,7 +27,6 @@ import org.apache.flink.runtime.entrypoint.component.DefaultDispatcherResourceMa
 import org.apache.flink.runtime.entrypoint.component.DispatcherResourceManagerComponentFactory;
 import org.apache.flink.runtime.executiongraph.ErrorInfo;
 import org.apache.flink.runtime.jobgraph.JobGraph;
-import org.apache.flink.runtime.jobgraph.SavepointRestoreSettings;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.runtime.resourcemanager.StandaloneResourceManagerFactory;
@@ -69,17 +61,8 @@ final class EmbeddedFlink implements AutoCloseable {
   }
 
   /** Our defaults, under the user's settings. */
-  static Configuration configure(Map<String, String> settings) {
-    Configuration flink = new Configuration();
-    flink.set(RestartStrategyOptions.RESTART_STRATEGY, "exponential-delay");
-    flink.set(
-        RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_MAX_BACKOFF,
-        Duration.ofSeconds(10));
-    flink.set(
-        RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_RESET_BACKOFF_THRESHOLD,
-        Duration.ofMinutes(2));
-
-    flink.set(PipelineOptions.OBJECT_REUSE, true);
+  static Configuration configure(Configuration defaults, Map<String, String> settings) {
+    Configuration flink = new Configuration(defaults);
     flink.set(RestOptions.BIND_PORT, "0");
     flink.set(RestOptions.BIND_ADDRESS, LOOPBACK);
     flink.set(JobManagerOptions.BIND_HOST, LOOPBACK);
@@ -90,41 +73,22 @@ final class EmbeddedFlink implements AutoCloseable {
     return flink;
   }
 
-  /** The same for a job that checkpoints into a folder. */
-  static Configuration configure(Map<String, String> settings, Path checkpoints) {
-    Configuration flink = new Configuration();
-    flink.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofSeconds(2));
-    flink.set(CheckpointingOptions.CHECKPOINTING_TIMEOUT, Duration.ofHours(1));
-    flink.set(CheckpointingOptions.FS_SMALL_FILE_THRESHOLD, MemorySize.ofMebiBytes(1));
-    flink.addAll(configure(settings));
-    // Resuming rests on these, so they are not the user's to change.
-    flink.set(CheckpointingOptions.CHECKPOINTS_DIRECTORY, uri(checkpoints));
-    flink.set(CheckpointingOptions.CHECKPOINT_STORAGE, "filesystem");
-    flink.set(CheckpointingOptions.CREATE_CHECKPOINT_SUB_DIR, true);
-    flink.set(
-        CheckpointingOptions.EXTERNALIZED_CHECKPOINT_RETENTION,
-        ExternalizedCheckpointRetention.RETAIN_ON_CANCELLATION);
-    flink.set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING);
-    return flink;
-  }
-
   /** Builds the job, which is when the sink refuses unsafe settings. Starts nothing. */
-  static JobGraph graph(Pipeline pipeline, Reload reload, Configuration flink) {
+  static JobGraph graph(
+      Pipeline pipeline, Reload reload, Configuration flink, Consumer<StreamGraph> finish) {
     try {
       StreamExecutionEnvironment job = new StreamExecutionEnvironment(flink);
       pipeline.addTo(job, reload);
       StreamGraph graph = job.getStreamGraph();
       graph.setJobName(pipeline.name());
+      finish.accept(graph);
       return graph.getJobGraph();
     } catch (IllegalArgumentException | IllegalConfigurationException e) {
       throw new LockstepException("Flink refuses a -D setting: " + e.getMessage(), e);
     }
   }
 
-  static EmbeddedFlink start(JobGraph graph, Configuration flink, Optional<Path> checkpoint)
-      throws Exception {
-    checkpoint.ifPresent(
-        path -> graph.setSavepointRestoreSettings(SavepointRestoreSettings.forPath(uri(path))));
+  static EmbeddedFlink start(JobGraph graph, Configuration flink) throws Exception {
     MiniCluster cluster =
         new ClosedCluster(
             new MiniClusterConfiguration.Builder()
@@ -153,11 +117,10 @@ final class EmbeddedFlink implements AutoCloseable {
   }
 
   /** Commits all that was read, and ends the job. Returns false if it is in no state to. */
-  boolean stop(Path checkpoints) throws InterruptedException {
+  boolean stop(String checkpoints) throws InterruptedException {
     try {
       cluster
-          .stopWithSavepoint(
-              job, uri(checkpoints.resolve(job.toString())), false, SavepointFormatType.CANONICAL)
+          .stopWithSavepoint(job, checkpoints, false, SavepointFormatType.CANONICAL)
           .get(STOP_PATIENCE.toSeconds(), TimeUnit.SECONDS);
       return true;
     } catch (ExecutionException | TimeoutException e) {
@@ -192,11 +155,6 @@ final class EmbeddedFlink implements AutoCloseable {
                         CompletableFuture.runAsync(this::watchTaskManager, EVERY_SECOND);
                   }
                 });
-  }
-
-  /** Flink's paths are not percent-encoded. */
-  private static String uri(Path path) {
-    return "file://" + path.toAbsolutePath();
   }
 
   /** A session's REST endpoint would run any job that a local user sent. This one takes none. */

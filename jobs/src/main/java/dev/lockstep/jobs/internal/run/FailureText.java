@@ -3,6 +3,7 @@ package dev.lockstep.jobs.internal.run;
 import dev.lockstep.committer.LockTimeoutException;
 import dev.lockstep.lock.internal.LockUnavailableException;
 import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.storage.StorageException;
 import java.io.IOException;
 import java.util.List;
 import org.apache.commons.lang3.exception.ExceptionUtils;
@@ -17,6 +18,7 @@ public final class FailureText {
         .filter(
             cause ->
                 cause instanceof LockstepException
+                    || cause instanceof StorageException
                     || cause instanceof LockTimeoutException
                     || cause instanceof LockUnavailableException)
         .findFirst()

@@ -1,5 +1,6 @@
 package dev.lockstep.jobs.internal.run;
 
+import dev.lockstep.jobs.internal.pipeline.JobDefaults;
 import dev.lockstep.jobs.internal.pipeline.MaintenanceJob;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.config.Options;
@@ -18,12 +19,11 @@ public final class MaintenanceRun {
   public static void run(Options options, int parallelism, Path log, CompletableFuture<Void> stop)
       throws Exception {
     Logging.toFile(log);
-    Configuration flink = EmbeddedFlink.configure(Map.of());
+    Configuration flink = EmbeddedFlink.configure(JobDefaults.ofAnyJob(), Map.of());
     StreamExecutionEnvironment job = new StreamExecutionEnvironment(flink);
     job.setParallelism(parallelism);
     MaintenanceJob.addTo(job, options);
-    try (EmbeddedFlink running =
-        EmbeddedFlink.start(job.getStreamGraph().getJobGraph(), flink, Optional.empty())) {
+    try (EmbeddedFlink running = EmbeddedFlink.start(job.getStreamGraph().getJobGraph(), flink)) {
       CompletableFuture<Optional<Throwable>> ended = running.ended();
       CompletableFuture.anyOf(ended, stop).join();
       Optional<Throwable> failure = ended.getNow(Optional.empty());

@@ -6,11 +6,11 @@ import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.timeline.WarehouseMarker;
 import dev.lockstep.jobs.internal.database.Listing;
 import dev.lockstep.jobs.internal.database.SourceDatabase;
+import dev.lockstep.jobs.internal.pipeline.JobDefaults;
 import dev.lockstep.jobs.internal.pipeline.Pipeline;
 import dev.lockstep.jobs.internal.source.Reload;
+import dev.lockstep.sink.internal.SinkOptions;
 import dev.lockstep.table.LockstepException;
-import dev.lockstep.table.TableName;
-import dev.lockstep.table.internal.config.Spelling;
 import dev.lockstep.table.internal.storage.Storage;
 import java.io.Closeable;
 import java.io.IOException;
@@ -24,8 +24,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ExecutionOptions;
 
 /** One run of a pipeline in this process. Nothing is created before every check has passed. */
 public final class PipelineRun {
@@ -42,30 +44,14 @@ public final class PipelineRun {
     this.pipeline = pipeline;
     this.reload = reload;
     this.messages = messages;
-    storage = Storage.open(pipeline.warehouse());
+    storage = SinkOptions.openStorage(pipeline.sink());
     this.flinkSettings = flinkSettings;
   }
 
   /** Checks the settings, the warehouse and the source, and returns the tables. Changes nothing. */
   public List<Listing> check() throws IOException {
-    EmbeddedFlink.graph(
-        pipeline,
-        reload,
-        EmbeddedFlink.configure(flinkSettings, stateIn(WarehouseMarker.fresh()).checkpoints()));
-    boolean resumes = checkWarehouse();
-    List<Listing> tables =
-        database().server().with(connection -> pipeline.source().check(connection, resumes));
-    List<String> names = tables.stream().map(table -> table.name().toString()).toList();
-    for (TableName table : reload.tables()) {
-      if (!pipeline.source().selection().selects(table)
-          || (!names.contains(table.toString())
-              && pipeline.source().schemaChanges().followsAll())) {
-        throw new LockstepException(
-            "%s is no source table of this pipeline. %s"
-                .formatted(table, Spelling.suggest(table.toString(), names)));
-      }
-    }
-    return tables;
+    EmbeddedFlink.graph(pipeline, reload, configuration(), graph -> {});
+    return pipeline.check(reload, checkWarehouse());
   }
 
   /**
@@ -78,11 +64,14 @@ public final class PipelineRun {
     long estimatedRows = database().server().with(connection -> estimateRows(connection, tables));
     Timeline timeline = Timeline.create(storage);
     StateFolder state = stateIn(timeline.marker());
-    Configuration flink = EmbeddedFlink.configure(flinkSettings, state.checkpoints());
+    Configuration flink = configuration();
+    CheckpointLog checkpoints = state.checkpoints();
     try (timeline;
         Closeable unused = state.lock()) {
-      Optional<Path> checkpoint = reload.all() ? Optional.empty() : state.latest();
-      state.keepOnly(checkpoint);
+      if (reload.all()) {
+        checkpoints.clear();
+      }
+      Optional<CheckpointLog.Checkpoint> checkpoint = checkpoints.resume();
       Logging.toFile(state.log());
       messages.printf(
           "%s pipeline '%s': %d tables from %s into %s%nFlink's log is %s%n",
@@ -93,16 +82,26 @@ public final class PipelineRun {
           storage.location(),
           state.log());
       CompletableFuture<Void> stop = stopSignal.get();
-      try (EmbeddedFlink job =
-          EmbeddedFlink.start(EmbeddedFlink.graph(pipeline, reload, flink), flink, checkpoint)) {
+      try (LoggedCheckpoints logged = new LoggedCheckpoints(checkpoints, checkpoint);
+          EmbeddedFlink job =
+              EmbeddedFlink.start(
+                  EmbeddedFlink.graph(pipeline, reload, flink, logged::applyTo), flink)) {
         Progress progress = new Progress(timeline, pipeline.writerName(), estimatedRows, messages);
-        if (new Supervisor(job, state, messages).watch(progress, stop)) {
+        if (new Supervisor(job, checkpoints, messages).watch(progress, stop)) {
           database().server().run(database()::retire);
-          state.keepOnly(Optional.empty());
+          checkpoints.clear();
           messages.println("The snapshot is complete.");
         }
       }
     }
+  }
+
+  /** Resuming rests on the storage of checkpoints and on the mode, so they are ours to set. */
+  private Configuration configuration() {
+    Configuration flink = EmbeddedFlink.configure(JobDefaults.ofPipeline(), flinkSettings);
+    flink.removeConfig(CheckpointingOptions.CHECKPOINTS_DIRECTORY);
+    flink.removeConfig(CheckpointingOptions.CHECKPOINT_STORAGE);
+    return flink.set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING);
   }
 
   private SourceDatabase database() {
@@ -119,34 +118,40 @@ public final class PipelineRun {
 
   /** Returns whether the run resumes. */
   private boolean checkWarehouse() throws IOException {
-    Path existing = Path.of(storage.location());
-    while (!Files.exists(existing)) {
-      existing = requireNonNull(existing.getParent());
-    }
-    if (!Files.isDirectory(existing) || !Files.isWritable(existing)) {
-      throw new LockstepException(
-          "The warehouse %s cannot be written: %s is not a folder that this user may write. Choose another."
-              .formatted(storage.location(), existing));
+    if (!storage.isRemote()) {
+      requireWritable(Path.of(storage.location()));
     }
     if (WarehouseMarker.find(storage).isPresent()) {
       Timeline timeline = Timeline.open(storage);
       StateFolder state = stateIn(timeline.marker());
       boolean hasCommitted = timeline.latest().holderOf(pipeline.writerName()).isPresent();
-      if (hasCommitted && !reload.all() && state.latest().isEmpty()) {
+      if (hasCommitted && !reload.all() && state.checkpoints().isEmpty()) {
         throw new LockstepException(
             "'%s' has committed to this warehouse before, but there is no checkpoint in %s to resume from. Run it with --reload, which loads its tables again and replaces them in one commit."
-                .formatted(pipeline.writerName(), state.checkpoints()));
+                .formatted(pipeline.writerName(), state.checkpoints().location()));
       }
       return hasCommitted && !reload.all();
     }
     return false;
   }
 
-  private StateFolder stateIn(WarehouseMarker warehouse) {
+  private static void requireWritable(Path warehouse) {
+    Path existing = warehouse;
+    while (!Files.exists(existing)) {
+      existing = requireNonNull(existing.getParent());
+    }
+    if (!Files.isDirectory(existing) || !Files.isWritable(existing)) {
+      throw new LockstepException(
+          "The warehouse %s cannot be written: %s is not a folder that this user may write. Choose another."
+              .formatted(warehouse, existing));
+    }
+  }
+
+  private StateFolder stateIn(WarehouseMarker warehouse) throws IOException {
     return new StateFolder(
         storage,
         warehouse,
-        pipeline.name(),
+        pipeline,
         flinkSettings.get(CheckpointingOptions.CHECKPOINTS_DIRECTORY.key()));
   }
 }

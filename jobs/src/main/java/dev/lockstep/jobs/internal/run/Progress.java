@@ -37,8 +37,11 @@ final class Progress {
     this.seenCommit = timeline.latest().head().number();
   }
 
-  /** Prints a line every few seconds, and at once when the phase has changed. */
+  /** Prints a line every few seconds, and until it streams, at once when the phase has changed. */
   void update() throws IOException {
+    if (lastPhase.equals("streaming") && System.nanoTime() - lastLine < LINE_INTERVAL.toNanos()) {
+      return;
+    }
     WarehouseState state = timeline.latest();
     String id = state.holderOf(writerName).orElse("");
     for (; seenCommit < state.head().number(); seenCommit++) {

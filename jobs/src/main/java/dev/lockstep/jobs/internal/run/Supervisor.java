@@ -1,12 +1,11 @@
 package dev.lockstep.jobs.internal.run;
 
 import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.storage.StorageException;
 import java.io.IOException;
 import java.io.PrintWriter;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
@@ -21,16 +20,16 @@ final class Supervisor {
   private static final int MOST_FRUITLESS_RESTARTS = 30;
 
   private final EmbeddedFlink job;
-  private final StateFolder state;
+  private final CheckpointLog checkpoints;
   private final PrintWriter messages;
   private long lastFailureTime;
   private String lastFailure = "";
-  private Set<Path> checkpointsAtLastFailure = Set.of();
+  private long checkpointAtLastFailure;
   private int fruitlessRestarts;
 
-  Supervisor(EmbeddedFlink job, StateFolder state, PrintWriter messages) {
+  Supervisor(EmbeddedFlink job, CheckpointLog checkpoints, PrintWriter messages) {
     this.job = job;
-    this.state = state;
+    this.checkpoints = checkpoints;
     this.messages = messages;
   }
 
@@ -42,7 +41,12 @@ final class Supervisor {
     var unused =
         CompletableFuture.anyOf(ended, stop).whenComplete((result, failure) -> over.countDown());
     do {
-      progress.update();
+      checkpoints.requireSoleRun();
+      try {
+        progress.update();
+      } catch (IOException e) {
+        tell("Waiting for storage: ", e);
+      }
       Optional<ErrorInfo> failure = job.lastFailure();
       if (failure.isPresent() && failure.get().getTimestamp() != lastFailureTime) {
         noteRestart(failure.get());
@@ -50,7 +54,7 @@ final class Supervisor {
     } while (!over.await(POLL_INTERVAL.toMillis(), TimeUnit.MILLISECONDS));
 
     boolean byItself = ended.isDone();
-    boolean committedAll = !byItself && job.stop(state.checkpoints());
+    boolean committedAll = !byItself && job.stop(checkpoints.location());
     Optional<Throwable> failure = ended.getNow(Optional.empty());
     if (failure.isPresent()) {
       throw new LockstepException(FailureText.of(failure.get()), failure.get());
@@ -64,25 +68,37 @@ final class Supervisor {
     return byItself;
   }
 
-  /** Flink's own limits go by time, so a job that fails slowly enough would restart for ever. */
-  private void noteRestart(ErrorInfo error) throws IOException {
+  /**
+   * Flink's own limits go by time, so a job that fails slowly enough would restart for ever.
+   * Storage that is full or away is waited for, however long.
+   */
+  private void noteRestart(ErrorInfo error) {
     Throwable failure = error.getException().deserializeError(getClass().getClassLoader());
     lastFailureTime = error.getTimestamp();
     if (ExceptionUtils.findThrowable(failure, SuppressRestartsException.class).isPresent()) {
       return;
     }
-    String text = FailureText.of(failure);
-    Set<Path> checkpoints = state.completed();
-    fruitlessRestarts = checkpoints.equals(checkpointsAtLastFailure) ? fruitlessRestarts + 1 : 1;
-    checkpointsAtLastFailure = checkpoints;
+    if (checkpoints.last() != checkpointAtLastFailure) {
+      checkpointAtLastFailure = checkpoints.last();
+      fruitlessRestarts = 0;
+    }
+    if (ExceptionUtils.findThrowable(failure, StorageException.class).isEmpty()) {
+      fruitlessRestarts++;
+    }
     if (fruitlessRestarts > MOST_FRUITLESS_RESTARTS) {
       throw new LockstepException(
           "The job failed %d times without completing a checkpoint. Run it again once this is mended: %s"
-              .formatted(MOST_FRUITLESS_RESTARTS, text),
+              .formatted(MOST_FRUITLESS_RESTARTS, FailureText.of(failure)),
           failure);
     }
+    tell("Restarting the job: ", failure);
+  }
+
+  /** Says nothing twice in a row. */
+  private void tell(String what, Throwable failure) {
+    String text = what + FailureText.of(failure);
     if (!text.equals(lastFailure)) {
-      messages.println("Restarting the job: " + text);
+      messages.println(text);
       lastFailure = text;
     }
   }

@@ -1,6 +1,8 @@
 package dev.lockstep.jobs.internal.source;
 
+import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.sink.internal.Failures;
+import dev.lockstep.sink.internal.SinkOptions;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.config.Options;
 import java.io.IOException;
@@ -153,6 +155,11 @@ final class TaskReader implements SourceReader<Item, Task> {
   private boolean follow(Consumer<Item> out)
       throws SQLException, IOException, InterruptedException {
     if (follower == null && follow != null) {
+      if (follow.position() == null) {
+        try (Timeline timeline = Timeline.create(SinkOptions.openStorage(sink))) {
+          reload.requireIfCommitted(timeline, sink.get(SinkOptions.WRITER_NAME));
+        }
+      }
       follower =
           new Follower(settings, reload, sink, follow, context::sendSourceEventToCoordinator);
     }

@@ -2,9 +2,9 @@ package dev.lockstep.jobs.internal.run;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.jobs.internal.pipeline.JobDefaults;
 import java.io.IOException;
 import java.util.Map;
-import java.util.Optional;
 import org.apache.flink.api.common.functions.RichMapFunction;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -14,11 +14,12 @@ import org.junit.jupiter.api.Test;
 class FatalErrorTest {
   @Test
   void aJobWhoseTaskManagerHasDiedEndsInsteadOfWaitingForAnother() throws Exception {
-    Configuration flink = EmbeddedFlink.configure(Map.of());
+    Configuration flink =
+        EmbeddedFlink.configure(
+            JobDefaults.ofAnyJob(), Map.of("pipeline.auto-generate-uids", "true"));
     StreamExecutionEnvironment job = new StreamExecutionEnvironment(flink);
     job.fromData(1).map(new FailsTwice()).sinkTo(new DiscardingSink<>());
-    try (EmbeddedFlink running =
-        EmbeddedFlink.start(job.getStreamGraph().getJobGraph(), flink, Optional.empty())) {
+    try (EmbeddedFlink running = EmbeddedFlink.start(job.getStreamGraph().getJobGraph(), flink)) {
       assertThat(running.ended().get().map(FailureText::of))
           .hasValueSatisfying(text -> assertThat(text).contains("fatal error", "run this again"));
     }

@@ -13,6 +13,8 @@ import java.util.Optional;
 public final class Options implements Serializable {
   private static final long serialVersionUID = 1L;
 
+  public static final Options NONE = new Options(Map.of());
+
   private final Map<String, String> values;
 
   private Options(Map<String, String> values) {
@@ -59,13 +61,14 @@ public final class Options implements Serializable {
                 new LockstepException("Option '%s' is required. Set it.".formatted(option.key())));
   }
 
-  /** The values of an {@link Option#family}, by what follows its prefix. */
+  /** The values of an {@link Option#family}, by what follows its prefix. Any may be a secret. */
   public Map<String, String> all(Option<String> family) {
     return values.entrySet().stream()
         .filter(entry -> family.isTypedAs(entry.getKey()))
         .collect(
             toMap(
-                entry -> entry.getKey().substring(family.prefix().length()), Map.Entry::getValue));
+                entry -> entry.getKey().substring(family.prefix().length()),
+                entry -> Secrets.reveal(entry.getValue())));
   }
 
   public Map<String, String> asMap() {

@@ -245,9 +245,7 @@ public final class DataFileReader {
 
   private LeafCursor openLeaf(RowGroup group, ColumnShape leaf) {
     try {
-      PageStream pages =
-          new PageStream(
-              file, footer, footer.chunk(group, leaf), group.getNum_rows(), leaf.repetition() > 0);
+      PageStream pages = new PageStream(file, footer, group, leaf);
       return new LeafCursor(leaf, footer.storedType(leaf), pages);
     } catch (IOException e) {
       throw new UncheckedIOException(e);

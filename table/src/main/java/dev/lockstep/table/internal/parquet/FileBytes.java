@@ -17,6 +17,9 @@ final class FileBytes {
   /** A file up to this size is read in one call, and its whole checksum is checked. */
   private static final int SMALL_FILE_BYTES = 64 << 10;
 
+  /** What an open file on remote storage may hold beyond the pages that are in use. */
+  private static final int REMOTE_BYTES = 1 << 20;
+
   private final Storage storage;
   private final DataFile file;
   private byte @Nullable [] whole;
@@ -24,9 +27,14 @@ final class FileBytes {
   FileBytes(Storage storage, DataFile file) throws IOException {
     this.storage = storage;
     this.file = file;
-    if (file.bytes() <= SMALL_FILE_BYTES) {
+    if (file.bytes() <= (storage.isRemote() ? REMOTE_BYTES : SMALL_FILE_BYTES)) {
       whole = checked(read(0, (int) file.bytes()), file.crc());
     }
+  }
+
+  /** How much each of so many columns should fetch at once, when it is read in order. */
+  int readAhead(int columns) {
+    return whole == null && storage.isRemote() ? REMOTE_BYTES / columns : 0;
   }
 
   /** The page indexes and the footer. */

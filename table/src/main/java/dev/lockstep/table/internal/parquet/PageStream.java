@@ -4,6 +4,7 @@ import com.github.luben.zstd.Zstd;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -13,6 +14,7 @@ import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.PageEncodingStats;
 import org.apache.parquet.format.PageHeader;
 import org.apache.parquet.format.PageLocation;
+import org.apache.parquet.format.RowGroup;
 import org.apache.parquet.format.Util;
 
 /**
@@ -36,15 +38,23 @@ final class PageStream {
   /** They come first. */
   private final int pagesWithDictionary;
 
+  private final int readAhead;
   private long entriesRead;
+  private int lastPage = -1;
 
-  PageStream(FileBytes file, Footer footer, ColumnChunk chunk, long rows, boolean repeated)
-      throws IOException {
+  /** The last bytes that were fetched, if they were more than a page. */
+  private byte[] window = {};
+
+  private long windowStart;
+
+  PageStream(FileBytes file, Footer footer, RowGroup group, ColumnShape leaf) throws IOException {
+    ColumnChunk chunk = footer.chunk(group, leaf);
+    this.readAhead = file.readAhead(group.getColumnsSize());
     this.file = file;
     this.chunk = chunk.getMeta_data();
     this.locations = footer.pagesOf(chunk).getPage_locations();
-    this.rows = Math.toIntExact(rows);
-    this.repeated = repeated;
+    this.rows = Math.toIntExact(group.getNum_rows());
+    this.repeated = leaf.repetition() > 0;
     pagesWithDictionary =
         this.chunk.getEncoding_stats().stream()
             .filter(
@@ -65,7 +75,8 @@ final class PageStream {
   /** The pages of an array or a map must be read in order. */
   Page read(int number) {
     PageLocation location = locations.get(number);
-    Fetched page = fetch(location.getOffset(), location.getCompressed_page_size());
+    Fetched page = unpack(bytesOf(number));
+    lastPage = number;
     int entries = page.header.getData_page_header().getNum_values();
     int firstRow = (int) location.getFirst_row_index();
     boolean last = number == locations.size() - 1;
@@ -84,16 +95,37 @@ final class PageStream {
 
   byte[] readDictionary() {
     long offset = chunk.getDictionary_page_offset();
-    return fetch(offset, Math.toIntExact(locations.get(0).getOffset() - offset)).content;
+    return unpack(fetch(offset, Math.toIntExact(locations.get(0).getOffset() - offset))).content;
   }
 
-  private Fetched fetch(long offset, int length) {
-    byte[] stored;
+  private byte[] bytesOf(int page) {
+    long offset = locations.get(page).getOffset();
+    int length = locations.get(page).getCompressed_page_size();
+    if (offset < windowStart || offset + length > windowStart + window.length) {
+      if (page != lastPage + 1 || length >= readAhead) {
+        return fetch(offset, length);
+      }
+      PageLocation last = locations.get(locations.size() - 1);
+      window =
+          fetch(
+              offset,
+              (int)
+                  Math.min(readAhead, last.getOffset() + last.getCompressed_page_size() - offset));
+      windowStart = offset;
+    }
+    int start = (int) (offset - windowStart);
+    return Arrays.copyOfRange(window, start, start + length);
+  }
+
+  private byte[] fetch(long offset, int length) {
     try {
-      stored = file.read(offset, length);
+      return file.read(offset, length);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  private Fetched unpack(byte[] stored) {
     ByteArrayInputStream in = new ByteArrayInputStream(stored);
     PageHeader header;
     try {
@@ -102,7 +134,7 @@ final class PageStream {
       throw file.corrupt("a page's header cannot be read");
     }
     int compressed = in.available();
-    int start = length - compressed;
+    int start = stored.length - compressed;
     CRC32 crc = new CRC32();
     crc.update(stored, start, compressed);
     if (!header.isSetCrc() || header.getCrc() != (int) crc.getValue()) {

@@ -24,6 +24,11 @@ public abstract class ForwardingStorage implements Storage {
   }
 
   @Override
+  public boolean isRemote() {
+    return real.isRemote();
+  }
+
+  @Override
   public boolean createIfAbsent(String path, byte[] content) throws IOException {
     return next().createIfAbsent(path, content);
   }

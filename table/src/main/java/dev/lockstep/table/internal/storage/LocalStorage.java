@@ -11,6 +11,7 @@ import java.net.URI;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -22,10 +23,10 @@ import java.util.List;
 import java.util.OptionalLong;
 import java.util.UUID;
 import java.util.stream.Stream;
+import org.apache.flink.util.function.SupplierWithException;
 
 /** A warehouse on a POSIX file system. Create-if-absent is a hard link to a synced file. */
 public final class LocalStorage implements Storage {
-  private static final String TEMPORARY_PREFIX = ".tmp-";
 
   private final Path root;
 
@@ -55,38 +56,58 @@ public final class LocalStorage implements Storage {
   @Override
   public boolean createIfAbsent(String path, byte[] content) throws IOException {
     Path file = resolve(path);
-    Path temporary = writeBeside(file, content);
-    try {
-      Files.createLink(file, temporary);
-    } catch (FileAlreadyExistsException e) {
-      return false;
-    } finally {
-      Files.deleteIfExists(temporary);
-    }
-    syncFolderOf(file);
-    return true;
+    return writing(
+        () -> {
+          Path temporary = writeBeside(file, content);
+          try {
+            Files.createLink(file, temporary);
+          } catch (FileAlreadyExistsException e) {
+            return false;
+          } finally {
+            Files.deleteIfExists(temporary);
+          }
+          syncFolderOf(file);
+          return true;
+        });
   }
 
   @Override
   public void replace(String path, byte[] content) throws IOException {
     Path file = resolve(path);
-    Files.move(writeBeside(file, content), file, StandardCopyOption.ATOMIC_MOVE);
-    syncFolderOf(file);
+    writing(
+        () -> {
+          Files.move(writeBeside(file, content), file, StandardCopyOption.ATOMIC_MOVE);
+          syncFolderOf(file);
+          return file;
+        });
   }
 
   @Override
   public OutputStream create(String path) throws IOException {
     Path file = resolve(path);
-    FileChannel channel = createNew(file);
+    FileChannel channel = writing(() -> createNew(file));
     return new BufferedOutputStream(Channels.newOutputStream(channel), 1 << 16) {
+      @Override
+      public synchronized void write(byte[] bytes, int offset, int length) throws IOException {
+        writing(
+            () -> {
+              super.write(bytes, offset, length);
+              return file;
+            });
+      }
+
       @Override
       public void close() throws IOException {
         if (channel.isOpen()) {
-          try (channel) {
-            flush();
-            channel.force(true);
-          }
-          syncFolderOf(file);
+          writing(
+              () -> {
+                try (channel) {
+                  flush();
+                  channel.force(true);
+                }
+                syncFolderOf(file);
+                return file;
+              });
         }
       }
     };
@@ -125,7 +146,7 @@ public final class LocalStorage implements Storage {
       return files
           .filter(Files::isRegularFile)
           .map(file -> String.valueOf(file.getFileName()))
-          .filter(name -> !name.startsWith(TEMPORARY_PREFIX))
+          .filter(name -> !name.startsWith(StoredPaths.TEMPORARY_PREFIX))
           .sorted()
           .toList();
     } catch (NoSuchFileException e) {
@@ -142,17 +163,28 @@ public final class LocalStorage implements Storage {
   public void close() {}
 
   private Path resolve(String path) {
-    Path file = root.resolve(path).normalize();
-    if (!file.startsWith(root) || file.equals(root)) {
-      throw new LockstepException(
-          "The path '%s' leads out of the warehouse %s, so its metadata is damaged. Restore it from a backup."
-              .formatted(path, root));
+    return root.resolve(StoredPaths.requireInside(this, path));
+  }
+
+  private <T> T writing(SupplierWithException<T, IOException> write) throws IOException {
+    try {
+      return write.get();
+    } catch (IOException e) {
+      if (Thread.currentThread().isInterrupted()) {
+        throw e;
+      }
+      throw new StorageException(
+          "The warehouse %s cannot be written (%s%s). It needs a folder that this user may write, on a file system with hard links and with room."
+              .formatted(
+                  root,
+                  e.getMessage(),
+                  e instanceof AccessDeniedException ? ": permission denied" : ""),
+          e);
     }
-    return file;
   }
 
   private static Path writeBeside(Path file, byte[] content) throws IOException {
-    Path temporary = file.resolveSibling(TEMPORARY_PREFIX + UUID.randomUUID());
+    Path temporary = file.resolveSibling(StoredPaths.TEMPORARY_PREFIX + UUID.randomUUID());
     try (FileChannel channel = createNew(temporary)) {
       ByteBuffer buffer = ByteBuffer.wrap(content);
       while (buffer.hasRemaining()) {

@@ -1,12 +1,14 @@
 package dev.lockstep.table.internal.storage;
 
 import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.config.Options;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.NoSuchFileException;
 import java.util.List;
+import java.util.Locale;
 import java.util.OptionalLong;
 import java.util.ServiceLoader;
 import java.util.regex.Matcher;
@@ -22,6 +24,11 @@ import java.util.regex.Pattern;
 public interface Storage extends Closeable {
   /** Where the warehouse is, for messages. Holds no secret. */
   String location();
+
+  /** Whether a call costs a round trip, so that fewer and larger ones pay. */
+  default boolean isRemote() {
+    return false;
+  }
 
   /**
    * Creates a file unless it exists. Of any number of racing calls exactly one returns true, and
@@ -50,19 +57,19 @@ public interface Storage extends Closeable {
   void delete(String path) throws IOException;
 
   /** Opens the storage at a local path, or at a URI whose scheme has a {@link StorageProvider}. */
-  static Storage open(String location) throws IOException {
+  static Storage open(String location, Options options) throws IOException {
     Matcher uri = Pattern.compile("([a-zA-Z][a-zA-Z0-9+.-]+):/.*").matcher(location);
     if (!uri.matches() || uri.group(1).equalsIgnoreCase("file")) {
       return LocalStorage.at(location);
     }
     for (StorageProvider provider :
         ServiceLoader.load(StorageProvider.class, Storage.class.getClassLoader())) {
-      if (provider.scheme().equalsIgnoreCase(uri.group(1))) {
-        return provider.open(location);
+      if (provider.schemes().contains(uri.group(1).toLowerCase(Locale.ROOT))) {
+        return provider.open(location, options);
       }
     }
     throw new LockstepException(
-        "A warehouse cannot be on '%s' storage. Use a folder on local disk."
+        "A warehouse cannot be on '%s' storage. Use a local folder, s3:// or hdfs://."
             .formatted(uri.group(1)));
   }
 }

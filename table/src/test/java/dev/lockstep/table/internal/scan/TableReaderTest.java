@@ -67,6 +67,29 @@ class TableReaderTest {
   }
 
   @Test
+  void onRemoteStorageAScanReadsTheSameRowsInFewerCalls() throws IOException {
+    Random random = new Random(Seeds.one());
+    for (int run = 1; run <= 2; run++) {
+      int step = run;
+      table.write(
+          NOTES,
+          LongStream.range(0, 200_000)
+              .mapToObj(id -> insert(id * step, Long.toHexString(random.nextLong())))
+              .toList());
+    }
+    table.calls.clear();
+    List<List<Object>> local = table.scan();
+    int localCalls = table.calls.size();
+    table.calls.clear();
+    table.remote = true;
+
+    assertThat(table.scan().equals(local)).isTrue();
+    assertThat(table.files()).allMatch(file -> file.bytes() > 1 << 20);
+    assertThat(table.calls).hasSizeLessThan(localCalls / 3);
+    assertThat(table.scan(Filter.equalTo("id", 150_001))).containsExactly(local.get(150_001));
+  }
+
+  @Test
   void aFilterOnAPartitionColumnOpensOnlyItsPartitions() throws IOException {
     TableDefinition events =
         TableDefinition.builder("db.t")

@@ -3,18 +3,23 @@ package dev.lockstep.table.internal.storage;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.table.testing.Seeds;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What every {@link Storage} must do. Each implementation has a subclass. */
 public abstract class StorageContract {
@@ -24,7 +29,7 @@ public abstract class StorageContract {
   void exactlyOneOfManyRacingCreatesWinsAndItsBytesStay() throws Exception {
     ExecutorService pool = Executors.newFixedThreadPool(8);
     try {
-      for (int race = 0; race < 30; race++) {
+      for (int race = 0; race < (storage().isRemote() ? 8 : 30); race++) {
         String path = "races/" + race + "/file";
         List<Callable<Boolean>> racers =
             IntStream.range(0, 8)
@@ -45,6 +50,51 @@ public abstract class StorageContract {
   }
 
   @Test
+  void aCreateIsRefusedEvenIfTheBytesAreTheSame() throws IOException {
+    assertThat(storage().createIfAbsent("a/b", new byte[0])).isTrue();
+    assertThat(storage().createIfAbsent("a/b", new byte[0])).isFalse();
+    assertThat(storage().read("a/b")).isEmpty();
+  }
+
+  @Test
+  void aLargeFileArrivesWhole() throws IOException {
+    byte[] content = new byte[(16 << 20) + 3];
+    new Random(Seeds.one()).nextBytes(content);
+    try (OutputStream out = storage().create("a/large")) {
+      out.write(content[0]);
+      out.write(content, 1, content.length - 1);
+    }
+
+    assertThat(Arrays.mismatch(storage().read("a/large"), content)).isEqualTo(-1);
+    assertThat(storage().read("a/large", (8 << 20) - 2, 4))
+        .isEqualTo(Arrays.copyOfRange(content, (8 << 20) - 2, (8 << 20) + 2));
+  }
+
+  @Test
+  void aListingHasEveryFileOfItsFolderAndNoOther() throws IOException {
+    List<String> names = IntStream.range(0, 1005).mapToObj("%04d é+%%20"::formatted).toList();
+    Overlap writes = new Overlap(storage());
+    for (String path : List.of("a/deeper/file", "ab/file")) {
+      storage().replace(path, new byte[1]);
+    }
+    for (String name : names) {
+      writes.start(() -> storage().create("a/" + name).close());
+    }
+    writes.await();
+
+    assertThat(storage().list("a")).isEqualTo(names);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"../outside", "a/../../outside", ".", "/outside", ""})
+  void noPathLeadsOutOfTheWarehouse(String path) {
+    assertThatThrownBy(() -> storage().createIfAbsent(path, new byte[1]))
+        .hasMessageContaining("leads out of the warehouse");
+    assertThatThrownBy(() -> storage().delete(path))
+        .hasMessageContaining("leads out of the warehouse");
+  }
+
+  @Test
   void aStreamedFileIsReadWholeOrInRanges() throws IOException {
     try (OutputStream out = storage().create("a/b")) {
       out.write(new byte[] {1, 2, 3, 4});
@@ -53,6 +103,7 @@ public abstract class StorageContract {
     assertThat(storage().size("a/b")).hasValue(4);
     assertThat(storage().read("a/b", 1, 2)).containsExactly(2, 3);
     assertThatThrownBy(() -> storage().read("a/b", 3, 2)).isInstanceOf(EOFException.class);
+    assertThatThrownBy(() -> storage().read("a/b", 9, 2)).isInstanceOf(EOFException.class);
   }
 
   @Test

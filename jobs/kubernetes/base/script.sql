@@ -1,0 +1,15 @@
+-- Keeps a total for each payer, from a table that the ingest job fills.
+CREATE CATALOG lake WITH (
+  'type' = 'lockstep',
+  'warehouse' = '${WAREHOUSE}',
+  's3.endpoint' = '${S3_ENDPOINT}',
+  'compaction.mode' = 'external',
+  'concurrency.mode' = '${CONCURRENCY_MODE}',
+  'lock.zookeeper.url' = '${ZOOKEEPER_URL}'
+);
+USE CATALOG lake;
+
+CREATE DATABASE IF NOT EXISTS reports;
+CREATE TABLE IF NOT EXISTS reports.paid (payer BIGINT PRIMARY KEY NOT ENFORCED, cents BIGINT);
+
+INSERT INTO reports.paid SELECT payer, SUM(cents) FROM bank.audit GROUP BY payer;

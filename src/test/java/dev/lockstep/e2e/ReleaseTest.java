@@ -1,0 +1,87 @@
+package dev.lockstep.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.jobs.testing.Outcome;
+import dev.lockstep.table.testing.Installed;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The release archive, unpacked far from the checkout and run by a user who owns none of it. */
+class ReleaseTest {
+  @TempDir Path folder;
+
+  @Test
+  void itRunsTheDemoAndWhatThatSuggests() throws Exception {
+    Path archive =
+        Installed.require(
+            "The archive that -Prelease builds",
+            Optional.of(Path.of(System.getProperty("lockstep.archive"))).filter(Files::exists));
+    Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxrwxrwx"));
+    Path opt = Files.createDirectory(folder.resolve("my programs"));
+    Dist.execute(folder, Map.of(), List.of("tar", "-xf", archive, "-C", opt)).lines();
+    Path home = opt.resolve(archive.getFileName().toString().replace(".tar.gz", ""));
+    Path lockstep =
+        Files.createSymbolicLink(folder.resolve("lockstep"), home.resolve("bin/lockstep"));
+
+    Outcome demo = asAnotherUser(lockstep, "demo", "--dir", "my demo%é", "--seconds", "2");
+    assertThat(demo.lines())
+        .anyMatch(line -> line.startsWith("OK: all "))
+        .anyMatch(line -> line.contains("COMPLETED"));
+    assertThat(demo.err()).contains("kill -9", "bin/lockstep verify -w 'my demo%é/lake'");
+    assertThat(asAnotherUser(lockstep, "verify", "-w", "my demo%é/lake").lines())
+        .singleElement()
+        .asString()
+        .startsWith("Sound");
+    assertThat(asAnotherUser(lockstep, "scan", "-w", "my demo%é/lake", "bank.accounts").lines())
+        .hasSize(1001);
+
+    assertThat(
+            asAnotherUser(
+                    "bash",
+                    "-c",
+                    "source \"$0\"; COMP_WORDS=(lockstep rep); COMP_CWORD=1; COMP_LINE='lockstep"
+                        + " rep'; _complete_lockstep; echo \"${COMPREPLY[@]}\"",
+                    home.resolve("completion/lockstep.bash"))
+                .lines())
+        .containsExactly("report");
+    assertThat(
+            List.of(
+                "LICENSE",
+                "NOTICE",
+                "docs/operations.md",
+                "kubernetes/Dockerfile",
+                "flink/lockstep-flink.jar",
+                "flink/lockstep-jobs.jar",
+                "jdbc/lockstep-jdbc.jar"))
+        .allSatisfy(file -> assertThat(home.resolve(file)).isNotEmptyFile());
+    assertThat(home.resolve("licenses/THIRD-PARTY.txt"))
+        .content()
+        .contains("org.apache.parquet:parquet-hadoop", "com.mysql:mysql-connector-j");
+    assertThat(home.resolve("licenses"))
+        .isDirectoryRecursivelyContaining("glob:**/mysql-connector-j*/LICENSE*");
+  }
+
+  private Outcome asAnotherUser(Object... command) throws Exception {
+    List<Object> all = new ArrayList<>();
+    if (System.getProperty("user.name").equals("root")) {
+      all.addAll(List.of("chroot", "--userspec=nobody", "--skip-chdir", "/"));
+    }
+    all.addAll(
+        List.of(
+            "env",
+            "-i",
+            "PATH=/usr/bin:/bin",
+            "JAVA_HOME=" + System.getProperty("java.home"),
+            "LOCKSTEP_JAVA_OPTS=-XX:TieredStopAtLevel=1"));
+    all.addAll(List.of(command));
+    return Dist.execute(folder, Map.of(), all);
+  }
+}
