@@ -17,6 +17,13 @@
       <artifactId>lockstep-jobs</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <!-- The S3 server, and the proxy that counts its requests. -->
+    <dependency>
+      <groupId>dev.lockstep</groupId>
+      <artifactId>lockstep-table</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+    </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-table-api-java</artifactId>
