@@ -11,6 +11,10 @@
   <artifactId>lockstep-bench</artifactId>
   <description>Benchmarks. They are never shipped.</description>
 
+  <properties>
+    <maven.install.skip>true</maven.install.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.lockstep</groupId>

@@ -255,7 +255,7 @@
             <executions>
               <execution>
                 <id>completion</id>
-                <phase>package</phase>
+                <phase>pre-integration-test</phase>
                 <goals>
                   <goal>exec</goal>
                 </goals>

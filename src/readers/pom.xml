@@ -12,6 +12,10 @@
   <artifactId>lockstep-readers</artifactId>
   <description>Stock Iceberg and Delta readers, which the end-to-end suite runs in a JVM of their own.</description>
 
+  <properties>
+    <maven.install.skip>true</maven.install.skip>
+  </properties>
+
   <dependencyManagement>
     <dependencies>
       <!-- Spark's logging needs this one. -->

@@ -12,6 +12,10 @@
   <artifactId>lockstep-e2e</artifactId>
   <description>The end-to-end suite: the built distribution, on real servers.</description>
 
+  <properties>
+    <maven.install.skip>true</maven.install.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.lockstep</groupId>

@@ -15,7 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
-import java.util.SortedSet;
+import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -38,7 +38,7 @@ class PublicApiTest {
 
   @Test
   void theApiIsAsPromised() throws Exception {
-    SortedSet<String> api = new TreeSet<>();
+    NavigableSet<String> api = new TreeSet<>();
     for (Class<?> type : TYPES) {
       api.add(type.toGenericString());
       Stream.of(type.getDeclaredConstructors(), type.getDeclaredMethods())

@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Function;
+import org.apache.commons.lang3.ArrayUtils;
 
 /** Stands on loopback in front of an {@link S3Server}, sees each request, and may spoil it. */
 public final class S3Proxy implements AutoCloseable {
@@ -82,7 +83,7 @@ public final class S3Proxy implements AutoCloseable {
       if (head.removeIf(line -> line.regionMatches(true, 0, "Expect:", 0, 7))) {
         client.getOutputStream().write("HTTP/1.1 100 Continue\r\n\r\n".getBytes(ISO_8859_1));
       }
-      byte[] body = in.readNBytes(header(head, "Content-Length").map(Integer::parseInt).orElse(0));
+      byte[] body = in.readNBytes(contentLength(head, 0));
       String[] line = head.get(0).split(" ");
       Fault fault =
           faults.apply(new Request(line[0], line[1], header(head, "If-None-Match").isPresent()));
@@ -108,7 +109,14 @@ public final class S3Proxy implements AutoCloseable {
           .write(
               (String.join("\r\n", head) + "\r\nConnection: close\r\n\r\n").getBytes(ISO_8859_1));
       upstream.getOutputStream().write(body);
-      return upstream.getInputStream().readAllBytes();
+      InputStream in = new BufferedInputStream(upstream.getInputStream());
+      List<String> reply = readHead(in);
+      int length =
+          head.get(0).startsWith("HEAD") || reply.get(0).contains(" 204 ")
+              ? 0
+              : contentLength(reply, Integer.MAX_VALUE);
+      return ArrayUtils.addAll(
+          (String.join("\r\n", reply) + "\r\n\r\n").getBytes(ISO_8859_1), in.readNBytes(length));
     }
   }
 
@@ -140,6 +148,10 @@ public final class S3Proxy implements AutoCloseable {
       head.append((char) next);
     }
     return new ArrayList<>(head.toString().strip().lines().toList());
+  }
+
+  private static int contentLength(List<String> head, int ifUnknown) {
+    return header(head, "Content-Length").map(Integer::parseInt).orElse(ifUnknown);
   }
 
   private static Optional<String> header(List<String> head, String name) {

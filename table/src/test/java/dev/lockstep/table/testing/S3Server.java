@@ -61,6 +61,7 @@ public final class S3Server {
                 "-ip.bind=127.0.0.1",
                 "-master.telemetry=false",
                 "-master.raftHashicorp",
+                "-master.electionTimeout=500ms",
                 "-s3.ip.bind=127.0.0.1",
                 "-master.volumeSizeLimitMB=1000",
                 "-volume.max=100",

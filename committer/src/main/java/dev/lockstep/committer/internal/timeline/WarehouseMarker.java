@@ -1,10 +1,13 @@
 package dev.lockstep.committer.internal.timeline;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.storage.RandomIds;
 import dev.lockstep.table.internal.storage.Storage;
 import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.IOException;
+import java.nio.file.FileSystemException;
 import java.util.Optional;
 
 /**
@@ -37,8 +40,18 @@ public record WarehouseMarker(String id, int foldInterval) {
   /** Makes the warehouse unless it is there, and proves that its storage can create-if-absent. */
   public static WarehouseMarker create(Storage storage, WarehouseMarker ifAbsent)
       throws IOException {
-    if (find(storage).isEmpty()) {
-      storage.createIfAbsent(PATH, StoredJson.encode(ifAbsent));
+    try {
+      if (find(storage).isEmpty()) {
+        storage.createIfAbsent(PATH, StoredJson.encode(ifAbsent));
+      }
+    } catch (FileSystemException e) {
+      throw new LockstepException(
+          "The warehouse %s cannot be written (%s: %s). Choose a folder that this user may write."
+              .formatted(
+                  storage.location(),
+                  e.getFile(),
+                  requireNonNullElse(e.getReason(), "permission denied")),
+          e);
     }
     WarehouseMarker marker = read(storage);
     if (storage.createIfAbsent(PATH, StoredJson.encode(marker))) {

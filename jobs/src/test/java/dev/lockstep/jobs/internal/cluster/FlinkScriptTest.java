@@ -23,10 +23,12 @@ class FlinkScriptTest {
   void statementsEndAtSemicolonsOutsideTextAndComments() throws IOException {
     FlinkScript script =
         read(
-            "\uFEFF-- one; it's\r\n"
-                + "USE `a;b`;;\r\n"
-                + "/* two;\r\n"
-                + "*/ INSERT INTO t /*+ OPTIONS('k'='v') */ VALUES ('a;''--b')");
+            """
+            \uFEFF-- one; it's\r
+            USE `a;b`;;\r
+            /* two;\r
+            */ INSERT INTO t /*+ OPTIONS('k'='v') */ VALUES ('a;''--b')\
+            """);
 
     assertThat(script.statements())
         .containsExactly(

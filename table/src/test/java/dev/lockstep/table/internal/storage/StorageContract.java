@@ -12,7 +12,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
-import java.util.concurrent.Callable;
+import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -27,21 +27,32 @@ public abstract class StorageContract {
 
   @Test
   void exactlyOneOfManyRacingCreatesWinsAndItsBytesStay() throws Exception {
-    ExecutorService pool = Executors.newFixedThreadPool(8);
+    ExecutorService pool = Executors.newCachedThreadPool();
     try {
+      // All races at once, since a server may keep each loser waiting for a second.
+      List<List<Future<Boolean>>> races = new ArrayList<>();
       for (int race = 0; race < (storage().isRemote() ? 8 : 30); race++) {
         String path = "races/" + race + "/file";
-        List<Callable<Boolean>> racers =
+        CyclicBarrier start = new CyclicBarrier(8);
+        races.add(
             IntStream.range(0, 8)
-                .<Callable<Boolean>>mapToObj(
-                    racer -> () -> storage().createIfAbsent(path, new byte[] {(byte) racer}))
-                .toList();
+                .mapToObj(
+                    racer ->
+                        pool.submit(
+                            () -> {
+                              start.await();
+                              return storage().createIfAbsent(path, new byte[] {(byte) racer});
+                            }))
+                .toList());
+      }
+      for (int race = 0; race < races.size(); race++) {
         List<Boolean> won = new ArrayList<>();
-        for (Future<Boolean> result : pool.invokeAll(racers)) {
+        for (Future<Boolean> result : races.get(race)) {
           won.add(result.get());
         }
+
         assertThat(won).containsOnlyOnce(true);
-        assertThat(storage().read(path)).containsExactly(won.indexOf(true));
+        assertThat(storage().read("races/" + race + "/file")).containsExactly(won.indexOf(true));
         assertThat(storage().list("races/" + race)).containsExactly("file");
       }
     } finally {

@@ -3,12 +3,14 @@ package dev.lockstep.table.internal.storage.s3;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.config.Options;
 import dev.lockstep.table.internal.storage.StorageOptions;
+import java.io.IOException;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import software.amazon.awssdk.awscore.retry.AwsRetryStrategy;
 import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
 import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
@@ -74,7 +76,6 @@ final class S3Clients {
     }
   }
 
-  /** Besides the SDK's usual cases, S3 asks for a retry when two conditional writes have met. */
   private static RetryStrategy retries() {
     return AwsRetryStrategy.standardRetryStrategy().toBuilder()
         .maxAttempts(MOST_ATTEMPTS)
@@ -83,9 +84,16 @@ final class S3Clients {
             BackoffStrategy.exponentialDelay(Duration.ofMillis(25), Duration.ofSeconds(1)))
         .throttlingBackoffStrategy(
             BackoffStrategy.exponentialDelay(Duration.ofMillis(100), Duration.ofSeconds(5)))
-        .retryOnException(
-            failure -> failure instanceof S3Exception reply && reply.statusCode() == CONFLICT)
+        .retryOnException(S3Clients::isWorthAnotherTry)
         .build();
+  }
+
+  /** S3 asks for one when two conditional writes have met. The SDK makes none if XML is cut off. */
+  private static boolean isWorthAnotherTry(Throwable failure) {
+    return failure instanceof S3Exception reply
+        ? reply.statusCode() == CONFLICT
+        : ExceptionUtils.indexOfType(failure, IOException.class) >= 0
+            && !Thread.currentThread().isInterrupted();
   }
 
   private static URI endpoint(String text) {
