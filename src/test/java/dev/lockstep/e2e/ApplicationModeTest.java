@@ -117,7 +117,8 @@ class ApplicationModeTest {
           "lockstep-ingest",
           Map.of(
               "execution.state-recovery.path",
-              flink.stopWithSavepoint(job),
+              // SeaweedFS answers a HEAD of the folder, so Flink would take that for the file.
+flink.stopWithSavepoint(job) + "/_metadata",
               "parallelism.default",
               "1"));
       awaitNewTransfers();

@@ -152,7 +152,7 @@ final class FlinkCluster implements AutoCloseable {
             .atMost(Duration.ofMinutes(2))
             .until(
                 () -> rest("/jobs/" + job + "/savepoints/" + request, "GET", "").path("operation"),
-                operation -> !operation.isMissingNode());
+                JsonNode::isObject);
     assertThat(outcome.has("location")).as("%s", outcome).isTrue();
     return outcome.path("location").asText();
   }

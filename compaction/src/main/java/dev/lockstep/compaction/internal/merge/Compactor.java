@@ -116,8 +116,14 @@ public final class Compactor {
     }
 
     private void giveUp() {
-      if (!inDoubt) {
-        instant.discard();
+      if (inDoubt) {
+        return;
+      }
+      // Storage does nothing for an interrupted thread, and the claim would outlast the job.
+      boolean interrupted = Thread.interrupted();
+      instant.discard();
+      if (interrupted) {
+        Thread.currentThread().interrupt();
       }
     }
 

@@ -24,6 +24,7 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Options.Rename;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.hdfs.DistributedFileSystem;
+import org.apache.hadoop.hdfs.HdfsConfiguration;
 import org.apache.hadoop.security.AccessControlException;
 
 /**
@@ -47,15 +48,29 @@ final class HdfsStorage implements Storage {
         throw new LockstepException(
             "A warehouse on HDFS names no user. Log in as for any Hadoop client.");
       }
-      Configuration settings = new Configuration();
-      settings.setClassLoader(FileSystem.class.getClassLoader());
-      return new HdfsStorage((DistributedFileSystem) root.getFileSystem(settings), root);
+      return new HdfsStorage((DistributedFileSystem) root.getFileSystem(settings()), root);
     } catch (IllegalArgumentException e) {
       throw new LockstepException(
           "HDFS does not know the warehouse's place (%s). Write it as hdfs://namenode:8020/folder, or set HADOOP_CONF_DIR."
               .formatted(e.getMessage()),
           e);
     }
+  }
+
+  /**
+   * Closing a file polls the name node, and by default sleeps 400 ms if the first poll is too
+   * early. Unless the site has chosen otherwise, it polls sooner here, and for as long in all.
+   */
+  private static Configuration settings() {
+    Configuration settings = new HdfsConfiguration();
+    settings.setClassLoader(FileSystem.class.getClassLoader());
+    String polls = "dfs.client.block.write.locateFollowingBlock.";
+    if (settings.getInt(polls + "initial.delay.ms", 400) == 400
+        && settings.getInt(polls + "retries", 5) == 5) {
+      settings.setInt(polls + "initial.delay.ms", 4);
+      settings.setInt(polls + "retries", 12);
+    }
+    return settings;
   }
 
   @Override
