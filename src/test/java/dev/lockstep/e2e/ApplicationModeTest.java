@@ -118,7 +118,7 @@ class ApplicationModeTest {
           Map.of(
               "execution.state-recovery.path",
               // SeaweedFS answers a HEAD of the folder, so Flink would take that for the file.
-flink.stopWithSavepoint(job) + "/_metadata",
+              flink.stopWithSavepoint(job) + "/_metadata",
               "parallelism.default",
               "1"));
       awaitNewTransfers();

@@ -51,7 +51,7 @@ class ManifestsTest {
         .pollInterval(Duration.ofSeconds(1))
         .untilAsserted(() -> kubectl("get", "namespace", "default").lines());
     kubectl("create", "-f", definition).lines();
-    
+
     kubectl("label", "namespace", "default", "pod-security.kubernetes.io/warn=restricted").lines();
 
     for (String overlay : List.of("base", "pessimistic")) {

@@ -1,9 +1,9 @@
 package dev.lockstep.e2e;
 
-import static org.awaitility.Awaitility.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.jobs.internal.demo.Auditor;
@@ -150,7 +150,9 @@ class RemoteStorageTest {
       Path file =
           Files.writeString(
               folder.resolve("pipeline.yaml"), bank.pipeline().replace("./lake", location));
-      List<String> arguments = new ArrayList<>(List.of("-Dexecution.checkpointing.interval=500ms", "-o", "compaction.lease=3s"));
+      List<String> arguments =
+          new ArrayList<>(
+              List.of("-Dexecution.checkpointing.interval=500ms", "-o", "compaction.lease=3s"));
       arguments.addAll(optionArguments());
       try (Tellers tellers = new Tellers(bank, 20, seed, id -> transfers.incrementAndGet())) {
         for (int kill = 0; kill < KILLS; kill++) {
@@ -203,10 +205,13 @@ class RemoteStorageTest {
     command("mirror", "-o", "mirror.formats=iceberg,delta", "--remove").lines();
 
     // A merge that was killed keeps its claim until its lease ends.
-    await().atMost(Duration.ofMinutes(1)).untilAsserted(() -> {
-      command("compact", "--full").lines();
-      assertThat(command("files", "bank.accounts", "--format", "json").lines()).hasSize(2);
-    });
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .untilAsserted(
+            () -> {
+              command("compact", "--full").lines();
+              assertThat(command("files", "bank.accounts", "--format", "json").lines()).hasSize(2);
+            });
     command("clean", "-o", "retention.time=0s", "-o", "retention.min-commits=1").lines();
     assertThat(lake.storage().list("bank/accounts/data")).hasSizeLessThan(5);
     assertThat(

@@ -11,7 +11,6 @@ import dev.lockstep.committer.internal.publish.Reservations;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.timeline.SourcePosition;
 import dev.lockstep.jobs.internal.database.ChangeLog;
-import dev.lockstep.jobs.internal.database.Chunk;
 import dev.lockstep.jobs.internal.database.Listing;
 import dev.lockstep.jobs.internal.database.SourceDatabase;
 import dev.lockstep.jobs.internal.database.SourceTable;
@@ -53,6 +52,7 @@ final class Follower implements Subscriber, Feed.Host, AutoCloseable {
   private final Reservations reservations;
   private final Curtain curtain;
   private final Holds holds;
+  private final KeylessCopies keyless;
   private final Map<TableName, Feed> feeds = new LinkedHashMap<>();
   private final NavigableMap<Long, String> neededByCheckpoint = new TreeMap<>();
 
@@ -61,7 +61,7 @@ final class Follower implements Subscriber, Feed.Host, AutoCloseable {
   private Round round;
   private @Nullable ChangeLog log;
   private @Nullable Preparation preparation;
-  private @Nullable RangeCopy keyless;
+
   private long heldAtCheckpoint;
   private long completedCheckpoint = -1;
   private boolean started;
@@ -90,6 +90,7 @@ final class Follower implements Subscriber, Feed.Host, AutoCloseable {
     reservations = new Reservations(new Publisher(timeline, new Concurrency(sink).backoff()));
     curtain = new Curtain(database, this, task.curtain());
     holds = new Holds(this, reload.all(), task.written());
+    keyless = new KeylessCopies(database, holds);
     task.feeds().forEach(state -> feeds.put(state.name(), new Feed(this, state)));
   }
 
@@ -245,7 +246,7 @@ final class Follower implements Subscriber, Feed.Host, AutoCloseable {
     if (round.stage() != Round.Stage.COPYING) {
       return false;
     }
-    boolean busy = copyKeyless();
+    boolean busy = keyless.advance(in(Feed.Phase.COPYING), out);
     if (!busy && copied) {
       database.server().run(this::rewind);
     }
@@ -296,31 +297,6 @@ final class Follower implements Subscriber, Feed.Host, AutoCloseable {
     copied = false;
     preparation.close();
     preparation = null;
-  }
-
-  /** The follower copies these itself, since it must know which state was read. */
-  private boolean copyKeyless() throws SQLException, IOException {
-    Feed feed =
-        in(Feed.Phase.COPYING).stream()
-            .filter(table -> table.seen == null)
-            .findFirst()
-            .orElse(null);
-    if (feed == null) {
-      return false;
-    }
-    if (keyless == null) {
-      holds.startOver(feed);
-      keyless = new RangeCopy(database, feed.load(), Chunk.WHOLE);
-    }
-    if (!keyless.emitSome(out)) {
-      feed.seen = keyless.frozen();
-      keyless.close();
-      keyless = null;
-      if (feed.seen == null) {
-        feed.reload("was altered");
-      }
-    }
-    return true;
   }
 
   /** The tables that are live pass by what they have had. */
