@@ -36,8 +36,8 @@ import org.apache.flink.util.FileUtils;
  * history (5,000).
  */
 public final class S3Requests {
-  /** Two folds' worth. */
-  private static final int COMMITS = 100;
+  /** One fold's worth. */
+  private static final int COMMITS = 50;
 
   private static final Duration SETTLING = Duration.ofSeconds(30);
 
@@ -71,8 +71,9 @@ public final class S3Requests {
     int history = arguments.length > 0 ? Integer.parseInt(arguments[0]) : 5000;
     Path folder = Files.createTempDirectory("lockstep-requests");
     try {
-      new S3Requests(folder, 1, 0).run();
-      new S3Requests(folder, 100, 0).run();
+      for (int tables : List.of(1, 10, 100)) {
+        new S3Requests(folder, tables, 0).run();
+      }
       new S3Requests(folder, 1, history).run();
     } finally {
       FileUtils.deleteDirectory(folder.toFile());
@@ -108,8 +109,7 @@ public final class S3Requests {
         print("an idle minute", 1);
         idle.stop();
       }
-      arguments.addAll(
-          List.of("-o", "compaction.mode=external", "-Dexecution.checkpointing.interval=500ms"));
+      arguments.addAll(List.of("-o", "compaction.mode=external"));
       try (PipelineProcess busy = new PipelineProcess(file, server.password(), arguments)) {
         commit(bank, busy, lake, 0);
         requests.clear();
