@@ -74,8 +74,9 @@ enum Engine {
 
   String insertHint(Workload workload) {
     if (this == ICEBERG_COMPACTING) {
-      return "/*+ OPTIONS('compaction-enabled' = 'true', 'flink-maintenance.rate-limit-seconds' ="
-          + " '1', 'flink-maintenance.lock-check-delay-seconds' = '1',"
+      return "/*+ OPTIONS('flink-maintenance.rewrite.enabled' = 'true',"
+          + " 'flink-maintenance.rate-limit-seconds' = '1',"
+          + " 'flink-maintenance.lock-check-delay-seconds' = '1',"
           + " 'flink-maintenance.rewrite.schedule.commit-count' = '5') */";
     }
     // Otherwise each table's writers would take a buffer of 256 MB from the heap.

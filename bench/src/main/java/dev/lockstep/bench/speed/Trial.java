@@ -22,6 +22,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -95,6 +96,9 @@ public final class Trial {
       used = Usage.now().since(before);
     } else {
       used = drain(order.backlog).since(before);
+    }
+    if (finished && engine == Engine.ICEBERG_COMPACTING) {
+      requireIcebergCompaction();
     }
     double read = Double.NaN;
     double settled = Double.NaN;
@@ -207,6 +211,19 @@ public final class Trial {
 
   private void maintain() throws Exception {
     session("batch", engine.catalog).executeSql("CALL sys.compact()").await();
+  }
+
+  /** Iceberg ignores an option that it doesn't know, and only logs a rewrite that fails. */
+  private void requireIcebergCompaction() throws IOException {
+    Path metadata = lake.resolve("shop/t0/metadata");
+    String version = Files.readString(metadata.resolve("version-hint.text")).strip();
+    String table = Files.readString(metadata.resolve("v" + version + ".metadata.json"));
+    long rewrites =
+        Pattern.compile("\"operation\" ?: ?\"replace\"").matcher(table).results().count();
+    if (rewrites == 0) {
+      throw new IllegalStateException("Iceberg has committed no compaction.");
+    }
+    System.err.println("Iceberg has committed " + rewrites + " compactions.");
   }
 
   private long mostRuns() throws IOException {
