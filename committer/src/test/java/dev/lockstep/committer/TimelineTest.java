@@ -12,6 +12,7 @@ import dev.lockstep.committer.internal.publish.Ingest;
 import dev.lockstep.committer.internal.publish.Publisher;
 import dev.lockstep.committer.internal.read.History;
 import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.committer.testing.LakeTest;
 import dev.lockstep.committer.testing.Lakes;
 import dev.lockstep.committer.testing.TestWriter;
@@ -206,7 +207,7 @@ class TimelineTest extends LakeTest {
   }
 
   @Test
-  void aSnapshotOutlivesTheFoldThatItWasOpenedOn() throws IOException {
+  void aStateOutlivesTheFoldThatItWasBuiltOn() throws IOException {
     TestWriter writer = writer("w");
     for (long key = 0; key < 60; key++) {
       writer.write(ORDERS, insert(key, "v")).commit();
@@ -226,6 +227,8 @@ class TimelineTest extends LakeTest {
     hook(FaultyStorage.NONE);
     try (Warehouse warehouse = Warehouse.open(lake.toString())) {
       Snapshot onTheFirstFold = warehouse.latest();
+      WarehouseState latest = Timeline.open(storage()).latest();
+      WarehouseState earlier = Timeline.open(storage()).at(209);
       for (int i = 0; i < 40; i++) {
         writer.write(ORDERS, insert(0L, "later")).commit();
       }
@@ -235,6 +238,18 @@ class TimelineTest extends LakeTest {
 
       assertThat(timeline.floor()).isEqualTo(100);
       assertThat(Lakes.rows(onTheFirstFold, "db.orders")).hasSize(60).contains(values(0L, "v"));
+      for (WarehouseState state : List.of(latest, earlier)) {
+        assertThat(state.foldedAt()).isEqualTo(50);
+        assertThat(state.table(1).state().visible().runs().load(state.storage()))
+            .hasSameSizeAs(
+                timeline
+                    .kept(state.head().number())
+                    .table(1)
+                    .state()
+                    .visible()
+                    .runs()
+                    .load(state.storage()));
+      }
     }
   }
 }

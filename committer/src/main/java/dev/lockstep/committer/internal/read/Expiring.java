@@ -7,30 +7,17 @@ import dev.lockstep.table.RowReader;
 import java.io.IOException;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.util.function.FunctionWithException;
+import org.apache.flink.util.function.SupplierWithException;
 import org.jspecify.annotations.Nullable;
 
 /** Reads from a state while the cleaner is at work. */
 public record Expiring(WarehouseState state) {
-  /**
-   * Reads metadata that a state loads late. The fold under it may have been trimmed although its
-   * commit is kept; the same state is then built again, on a newer fold.
-   */
-  <T> T read(FunctionWithException<WarehouseState, T, IOException> read) throws IOException {
-    WarehouseState current = state;
-    while (true) {
-      try {
-        return read.apply(current);
-      } catch (LockstepException e) {
-        Timeline timeline = Timeline.open(state.storage());
-        if (!timeline.isOutdated(current)) {
-          throw explain(e);
-        }
-        current = timeline.kept(state.head().number());
-        if (!current.head().id().equals(state.head().id())) {
-          throw e;
-        }
-      }
+  /** Reads metadata that a state loads late. */
+  <T> T read(SupplierWithException<T, IOException> read) throws IOException {
+    try {
+      return read.get();
+    } catch (LockstepException e) {
+      throw explain(e);
     }
   }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.committer.Snapshot;
 import dev.lockstep.committer.internal.state.PlacedRun;
+import dev.lockstep.committer.internal.state.RunList;
 import dev.lockstep.committer.internal.state.TableEntry;
 import dev.lockstep.committer.internal.state.TableState;
 import dev.lockstep.committer.internal.state.Timeline;
@@ -152,13 +153,8 @@ public record StateSnapshot(WarehouseState state, @Nullable String tag, long com
     if (schemaOf(table).isEmpty()) {
       return List.of();
     }
-    return new Expiring(state)
-        .read(
-            current ->
-                contentsIn(current.table(table).state())
-                    .orElseThrow()
-                    .runs()
-                    .load(state.storage()));
+    RunList runs = contentsIn(load(table)).orElseThrow().runs();
+    return new Expiring(state).read(() -> runs.load(state.storage()));
   }
 
   public Optional<Schema> schemaOf(int table) throws IOException {
@@ -172,7 +168,7 @@ public record StateSnapshot(WarehouseState state, @Nullable String tag, long com
   }
 
   private TableState load(int table) throws IOException {
-    return new Expiring(state).read(current -> current.table(table).state());
+    return new Expiring(state).read(state.table(table)::state);
   }
 
   private TableName nameOf(TableEntry table, TableState loaded) {

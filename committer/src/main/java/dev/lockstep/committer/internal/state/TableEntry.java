@@ -93,6 +93,15 @@ public final class TableEntry {
     return state;
   }
 
+  /** After this, neither it nor the entries that follow from it read their fold again. */
+  void loadWhole() throws IOException {
+    for (TableState.Contents contents : state().allContents()) {
+      for (RunList.Segment segment : contents.runs().segments()) {
+        segment.load(storage);
+      }
+    }
+  }
+
   TableEntry after(Step step) {
     TableState state = loaded;
     return new TableEntry(

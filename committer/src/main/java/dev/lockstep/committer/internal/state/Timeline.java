@@ -107,7 +107,7 @@ public final class Timeline implements Closeable {
    * The state at a commit from the floor on, expired or not. It holds unless the floor has risen.
    */
   public WarehouseState replayed(long commit) throws IOException {
-    return replay(newestFold(commit), commit);
+    return outlivingItsFold(replay(newestFold(commit), commit));
   }
 
   /** The state at a commit that has been made and not yet trimmed, expired or not. */
@@ -248,6 +248,24 @@ public final class Timeline implements Closeable {
       long behind = state.head().number() - state.foldedAt();
       if (behind >= 2L * interval && behind % interval == 0) {
         state = folds.newest(state.foldedAt() + 1, folds.hint()).orElse(state);
+      }
+    }
+    return outlivingItsFold(state);
+  }
+
+  /**
+   * While folds fail to be written, a state falls so far behind its own that {@link #trim} may
+   * delete that one although the state's commit is kept. Such a state reads all that it needs at
+   * once.
+   */
+  private WarehouseState outlivingItsFold(WarehouseState state) throws IOException {
+    if (state.head().number() - state.foldedAt() >= 2L * interval) {
+      for (TableEntry table : state.tables()) {
+        try {
+          table.loadWhole();
+        } catch (LockstepException e) {
+          LOG.debug("Table {} is left to fail whoever uses it.", table.name(), e);
+        }
       }
     }
     return state;
