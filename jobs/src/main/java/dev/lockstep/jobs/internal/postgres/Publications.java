@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * The publications that tell the server which tables to send. Those that cover them are used as
@@ -25,6 +26,10 @@ final class Publications {
   private static final String OWNER_PREFIX = "Lockstep pipeline ";
   private static final String APPENDS = "_appends";
   private static final int LONGEST_NAME = 63;
+
+  /** No such schema, no such table, not a member, a member already, an index, and a view. */
+  private static final Set<String> STALE_NAME =
+      Set.of("3F000", "42P01", "42704", "42710", "42809", "22023");
 
   /** Row filters and column lists exist from PostgreSQL 15 on, hence the detour through JSON. */
   private static final String COVERED =
@@ -60,6 +65,11 @@ final class Publications {
   static String appendsOf(Postgres source) {
     String name = source.publication();
     return name.substring(0, Math.min(name.length(), LONGEST_NAME - APPENDS.length())) + APPENDS;
+  }
+
+  /** Whether DDL may have given a table's name another meaning since it was listed. */
+  static boolean mayBeStaleName(SQLException e) {
+    return STALE_NAME.contains(String.valueOf(e.getSQLState()));
   }
 
   /** Those that exist, as the server's option takes them. */
@@ -128,12 +138,13 @@ final class Publications {
    * A server that decodes a transaction from before a table was added may go on taking the table
    * for unpublished. Once those have ended, this makes it look again.
    */
-  void announceAgain(List<SourceTable> tables) throws SQLException {
-    for (SourceTable table : tables) {
+  void announceAgain(List<Listing> tables) throws SQLException {
+    for (Listing table : tables) {
       Sql.execute(
           connection,
           "ALTER PUBLICATION %1$s DROP TABLE %2$s; ALTER PUBLICATION %1$s ADD TABLE %2$s"
-              .formatted(Sql.identifier(homeOf(table)), "ONLY " + Sql.identifier(table.name())));
+              .formatted(
+                  Sql.identifier(homeOf(table.table())), "ONLY " + Sql.identifier(table.name())));
     }
   }
 

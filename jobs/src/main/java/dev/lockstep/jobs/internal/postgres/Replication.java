@@ -3,7 +3,6 @@ package dev.lockstep.jobs.internal.postgres;
 import dev.lockstep.jobs.internal.database.Cures;
 import dev.lockstep.jobs.internal.database.Listing;
 import dev.lockstep.jobs.internal.database.SourceDatabase;
-import dev.lockstep.jobs.internal.database.SourceTable;
 import dev.lockstep.jobs.internal.database.Sql;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.TableName;
@@ -29,6 +28,9 @@ final class Replication {
 
   /** How long the sender of a connection that just ended may take to let go of the slot. */
   private static final Duration SLOT_PATIENCE = Duration.ofSeconds(3);
+
+  /** So many refusals that look like a race with DDL have another cause. */
+  private static final int MAX_REFUSALS = 10;
 
   private static final String WRITERS =
       """
@@ -60,35 +62,64 @@ final class Replication {
     return problems;
   }
 
-  /** Makes the publications and, for a new pipeline, the slot. */
+  /** Makes the publications and, for a new pipeline, the slot. DDL meanwhile starts it over. */
   SourceDatabase.Start begin(Set<TableName> wanted, boolean first)
       throws SQLException, IOException {
+    Set<Long> added = new HashSet<>();
+    int refusals = 0;
+    while (true) {
+      try {
+        Optional<SourceDatabase.Start> start = tryToBegin(wanted, first, added);
+        if (start.isPresent()) {
+          return start.get();
+        }
+      } catch (SQLException e) {
+        if (!Publications.mayBeStaleName(e) || ++refusals == MAX_REFUSALS) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  /**
+   * @param added gathers the ids of the tables that any attempt has published
+   */
+  private Optional<SourceDatabase.Start> tryToBegin(
+      Set<TableName> wanted, boolean first, Set<Long> added) throws SQLException, IOException {
     List<Listing> before = source.tables(connection);
     Cures.requireNone(first ? check(before) : publications.check(before));
-    List<SourceTable> added = publications.ensure(before);
-    long[] files = filesOf(before, wanted);
+    publications.ensure(before).forEach(table -> added.add(Catalog.marks(table).oid()));
+    long[] files = filesOf(named(before, wanted));
     // A change that was made before its table was published would not be sent.
     if (first) {
       createSlot();
       outwaitAllTransactions();
     } else {
+      List<Listing> published =
+          before.stream()
+              .filter(table -> added.contains(Catalog.marks(table.table()).oid()))
+              .toList();
       outwaitWriters(files);
-      publications.announceAgain(added);
+      outwaitWriters(filesOf(published));
+      publications.announceAgain(published);
     }
     List<Listing> tables = source.tables(connection);
     String start = source.mark(connection);
     // A commit reaches the log a moment before other sessions see it.
     outwaitWriters(files);
     // A table that was replaced meanwhile, or has come to need the other publication, is not sent.
-    List<Listing> loaded = tables.stream().filter(table -> wanted.contains(table.name())).toList();
-    return publications.cover(loaded) && Arrays.equals(files, filesOf(tables, wanted))
-        ? new SourceDatabase.Start(tables, start)
-        : begin(wanted, first);
+    List<Listing> loaded = named(tables, wanted);
+    return publications.cover(loaded) && Arrays.equals(files, filesOf(loaded))
+        ? Optional.of(new SourceDatabase.Start(tables, start))
+        : Optional.empty();
   }
 
-  private static long[] filesOf(List<Listing> tables, Set<TableName> wanted) {
+  private static List<Listing> named(List<Listing> tables, Set<TableName> names) {
+    return tables.stream().filter(table -> names.contains(table.name())).toList();
+  }
+
+  private static long[] filesOf(List<Listing> tables) {
     return tables.stream()
-        .filter(table -> wanted.contains(table.name()))
         .flatMap(table -> Catalog.marks(table.table()).files().keySet().stream())
         .mapToLong(Long::longValue)
         .sorted()

@@ -1,0 +1,104 @@
+package dev.lockstep.jobs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.lockstep.jobs.internal.database.Listing;
+import dev.lockstep.jobs.internal.database.SourceDatabase;
+import dev.lockstep.jobs.internal.database.Sql;
+import dev.lockstep.jobs.internal.pipeline.PipelineFile;
+import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.TableName;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** DDL on a new table, after it was listed and before its publication is ready. */
+class PostgresPublicationTest extends PostgresTest {
+  private SourceDatabase source;
+  private String position;
+
+  static Stream<Arguments> changes() {
+    return Stream.of(
+        Arguments.of("DROP TABLE y", "t"),
+        Arguments.of("ALTER TABLE y RENAME TO z", "t,z"),
+        Arguments.of("DROP TABLE y; CREATE TABLE y (key text PRIMARY KEY)", "t,y"),
+        Arguments.of("DROP TABLE y; CREATE VIEW y AS SELECT 1", "t"),
+        Arguments.of("ALTER TABLE y RENAME TO z; ALTER TABLE t RENAME TO y", "y,z"));
+  }
+
+  @BeforeEach
+  void publishOneTableAndCreateAnother() throws IOException {
+    Path file = Files.writeString(folder.resolve("pipeline.yaml"), pipeline());
+    source =
+        PipelineFile.read(file, Map.of("PGPASSWORD", password()), Map.of()).source().database();
+    sql("CREATE TABLE t (id int PRIMARY KEY)");
+    position = begin("t").position();
+    sql("CREATE TABLE y (id int PRIMARY KEY)");
+  }
+
+  @ParameterizedTest
+  @MethodSource("changes")
+  void ddlBeforeTheTableIsAddedStartsOver(String ddl, String tables) throws Exception {
+    race(
+        "LOCK y IN SHARE UPDATE EXCLUSIVE MODE",
+        "SELECT count(*) FROM pg_locks WHERE relation = 'y'::regclass AND NOT granted",
+        ddl,
+        tables);
+  }
+
+  @ParameterizedTest
+  @MethodSource("changes")
+  void ddlByAWriterThatIsWaitedForStartsOver(String ddl, String tables) throws Exception {
+    race(
+        "INSERT INTO y VALUES (1)",
+        "SELECT count(*) FROM pg_publication_tables WHERE tablename = 'y'",
+        ddl,
+        tables);
+  }
+
+  @Test
+  void aRefusalThatStaysIsReported() throws IOException {
+    sql(
+        "CREATE FUNCTION refuse() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN RAISE"
+            + " undefined_table USING message = 'the audit table is missing'; END $$",
+        "CREATE EVENT TRIGGER audit ON ddl_command_start EXECUTE FUNCTION refuse()");
+    assertThatThrownBy(() -> begin("y"))
+        .isInstanceOf(LockstepException.class)
+        .hasMessageContaining("the audit table is missing");
+  }
+
+  /** A transaction holds the start up, and runs the DDL once the count shows that it has. */
+  private void race(String hold, String count, String ddl, String tables) throws Exception {
+    FutureTask<SourceDatabase.Start> start = new FutureTask<>(() -> begin("y"));
+    try (Connection rival = source().connect()) {
+      Sql.execute(rival, "BEGIN; " + hold);
+      new Thread(start).start();
+      await().atMost(Duration.ofMinutes(1)).until(() -> value(count).equals("1"));
+      Sql.execute(rival, ddl + "; COMMIT");
+    }
+    assertThat(start.get().tables().stream().map(Listing::name).map(TableName::table))
+        .containsExactlyInAnyOrder(tables.split(",", -1));
+    assertThat(
+            value(
+                "SELECT string_agg(tablename, ',' ORDER BY tablename) FROM pg_publication_tables"))
+        .isEqualTo(tables);
+  }
+
+  private SourceDatabase.Start begin(String table) throws IOException {
+    return database.with(
+        connection -> source.begin(connection, Set.of(new TableName("public", table)), position));
+  }
+}
