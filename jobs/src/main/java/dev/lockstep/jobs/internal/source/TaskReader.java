@@ -3,6 +3,7 @@ package dev.lockstep.jobs.internal.source;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.sink.internal.Failures;
 import dev.lockstep.sink.internal.SinkOptions;
+import dev.lockstep.sink.internal.Wakeup;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.config.Options;
 import java.io.IOException;
@@ -12,8 +13,6 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.flink.api.connector.source.ReaderOutput;
@@ -28,8 +27,7 @@ import org.jspecify.annotations.Nullable;
  * poll emits transactions whole, so no barrier falls inside one.
  */
 final class TaskReader implements SourceReader<Item, Task> {
-  private static final Executor AFTER_IDLE_PAUSE =
-      CompletableFuture.delayedExecutor(5, TimeUnit.MILLISECONDS, Runnable::run);
+  private static final long IDLE_MILLIS = 5;
 
   private final SourceReaderContext context;
   private final SourceSettings settings;
@@ -39,7 +37,7 @@ final class TaskReader implements SourceReader<Item, Task> {
   /** The first is the one being worked on. There are more only after a rescale. */
   private final Deque<Task.Copy> copies = new ArrayDeque<>();
 
-  private CompletableFuture<Void> available = new CompletableFuture<>();
+  private final Wakeup wakeup = new Wakeup();
   private boolean asked;
   private boolean ended;
   private @Nullable RangeCopy copy;
@@ -66,7 +64,7 @@ final class TaskReader implements SourceReader<Item, Task> {
       }
     }
     asked = false;
-    available.complete(null);
+    wakeup.wake();
   }
 
   @Override
@@ -80,19 +78,15 @@ final class TaskReader implements SourceReader<Item, Task> {
       if (busy) {
         return InputStatus.MORE_AVAILABLE;
       }
-      available =
-          follower == null
-              ? new CompletableFuture<>()
-              : CompletableFuture.runAsync(() -> {}, AFTER_IDLE_PAUSE);
-      return InputStatus.NOTHING_AVAILABLE;
+      return follower == null ? wakeup.idle() : wakeup.idleFor(IDLE_MILLIS);
     } catch (SQLException | LockstepException e) {
       throw forFlink(e);
     }
   }
 
   @Override
-  public CompletableFuture<Void> isAvailable() {
-    return available;
+  public CompletableFuture<@Nullable Void> isAvailable() {
+    return wakeup.future();
   }
 
   @Override
@@ -124,7 +118,7 @@ final class TaskReader implements SourceReader<Item, Task> {
   @Override
   public void notifyNoMoreSplits() {
     ended = true;
-    available.complete(null);
+    wakeup.wake();
   }
 
   @Override

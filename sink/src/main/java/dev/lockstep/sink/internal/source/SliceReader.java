@@ -2,6 +2,7 @@ package dev.lockstep.sink.internal.source;
 
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.sink.internal.Failures;
+import dev.lockstep.sink.internal.Wakeup;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.config.Options;
 import java.io.IOException;
@@ -11,7 +12,6 @@ import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceReader;
@@ -32,7 +32,7 @@ final class SliceReader implements SourceReader<RowData, Cursor> {
   private final boolean reportsProgress;
   private final Queue<Cursor> waiting = new PriorityQueue<>(Cursor.OLDEST_FIRST);
   private final NavigableMap<Long, SliceDealer.Progress> checkpoints = new TreeMap<>();
-  private CompletableFuture<@Nullable Void> available = new CompletableFuture<>();
+  private final Wakeup wakeup = new Wakeup();
   private @Nullable Walk walk;
   private boolean asked;
   private boolean allDealt;
@@ -67,7 +67,7 @@ final class SliceReader implements SourceReader<RowData, Cursor> {
 
   @Override
   public CompletableFuture<@Nullable Void> isAvailable() {
-    return available;
+    return wakeup.future();
   }
 
   @Override
@@ -75,13 +75,13 @@ final class SliceReader implements SourceReader<RowData, Cursor> {
     waiting.addAll(cursors);
     // A stream asks once, and a batch read each time that it has run out.
     asked &= !plan.batch();
-    available.complete(null);
+    wakeup.wake();
   }
 
   @Override
   public void notifyNoMoreSplits() {
     allDealt = true;
-    available.complete(null);
+    wakeup.wake();
   }
 
   @Override
@@ -118,10 +118,7 @@ final class SliceReader implements SourceReader<RowData, Cursor> {
         return allDealt ? InputStatus.END_OF_INPUT : awaitSlices();
       }
       if (!hasLanded(waiting.element().commit())) {
-        available =
-            new CompletableFuture<@Nullable Void>()
-                .completeOnTimeout(null, pollMillis, TimeUnit.MILLISECONDS);
-        return InputStatus.NOTHING_AVAILABLE;
+        return wakeup.idleFor(pollMillis);
       }
       walk = walks.open(waiting.remove());
     }
@@ -147,8 +144,7 @@ final class SliceReader implements SourceReader<RowData, Cursor> {
 
   private InputStatus awaitSlices() {
     askForSlices();
-    available = new CompletableFuture<>();
-    return InputStatus.NOTHING_AVAILABLE;
+    return wakeup.idle();
   }
 
   private void askForSlices() {
