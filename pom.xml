@@ -319,6 +319,8 @@
             </environmentVariables>
             <systemPropertyVariables>
               <junit.jupiter.execution.timeout.default>5m</junit.jupiter.execution.timeout.default>
+              <!-- A failed test leaves its warehouse and Flink's log. -->
+              <junit.jupiter.tempdir.cleanup.mode.default>ON_SUCCESS</junit.jupiter.tempdir.cleanup.mode.default>
             </systemPropertyVariables>
           </configuration>
         </plugin>
