@@ -36,7 +36,7 @@ class MaintenanceCommandsTest extends LakeTest {
     assertThat(Lakes.timeline(lake)).hasSize(11);
 
     Outcome compact = Outcome.of("compact", "-w", lake);
-    assertThat(compact.lines()).containsExactly("Made 1 merges, and masked 0 buckets.");
+    assertThat(compact.lines()).containsExactly("Made 1 merge, and masked 0 buckets.");
     assertThat(compact.err()).contains("Merging 10 runs of db.t, bucket 0");
 
     Outcome.of("compact", "-w", lake, "db.t", "--buckets", "2").lines();

@@ -117,7 +117,7 @@ class CliTest extends LakeTest {
     assertThat(Outcome.of("verify", "-w", lake).lines())
         .singleElement()
         .asString()
-        .startsWith("Sound: 3 commits, 1 tables, 2 files");
+        .startsWith("Sound: 3 commits, 1 table, 2 files");
     List<Path> files = Lakes.dataFiles(lake);
     Files.write(files.get(0), new byte[(int) Files.size(files.get(0))]);
     assertThat(scan().refusal()).contains(files.get(0).toString(), "corrupt");

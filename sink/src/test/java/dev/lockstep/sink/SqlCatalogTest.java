@@ -138,7 +138,7 @@ class SqlCatalogTest extends SqlTest {
     assertThat(Lakes.dataFiles(lake)).hasSize(1);
 
     sql("ALTER CATALOG lake SET ('retention.time' = '0s', 'retention.min-commits' = '1')");
-    assertThat(query("CALL sys.clean()").get(0)).startsWith("Deleted 1 expired files");
+    assertThat(query("CALL sys.clean()").get(0)).startsWith("Deleted 1 expired file and");
     assertThat(Lakes.dataFiles(lake)).isEmpty();
   }
 

@@ -11,6 +11,7 @@ import dev.lockstep.compaction.internal.plan.IngestWatch;
 import dev.lockstep.compaction.internal.plan.Job;
 import dev.lockstep.compaction.internal.plan.Scheduler;
 import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.config.Count;
 import dev.lockstep.table.internal.config.Options;
 import java.io.IOException;
 import java.util.HashSet;
@@ -56,7 +57,7 @@ public final class CatchUp {
     IoBudget budget = new IoBudget(options.get(MaintenanceOptions.IO_BUDGET));
     int merges = merge(new Compactor(publisher, options, budget), progress);
     int masked = new Masker(share, budget).round(timeline.latest());
-    return "Made " + merges + " merges, and masked " + masked + " buckets.";
+    return "Made " + Count.of(merges, "merge") + ", and masked " + Count.of(masked, "bucket") + ".";
   }
 
   /** A bucket is done once its runs from before the start are, so ingest cannot keep this going. */
@@ -82,10 +83,10 @@ public final class CatchUp {
       progress.accept(
           String.format(
               Locale.ROOT,
-              "Merging %s (%,d bytes); %d buckets to go.",
+              "Merging %s (%,d bytes); %s to go.",
               job,
               job.bytes(),
-              left.stream().filter(Decision::isDue).count()));
+              Count.of(left.stream().filter(Decision::isDue).count(), "bucket")));
       if (compactor.run(left.get(0)).isPresent()) {
         merges++;
       } else {

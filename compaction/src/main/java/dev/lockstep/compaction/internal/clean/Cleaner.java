@@ -12,6 +12,7 @@ import dev.lockstep.committer.internal.timeline.OpenInstant;
 import dev.lockstep.committer.internal.timeline.Pins;
 import dev.lockstep.compaction.internal.MaintenanceOptions;
 import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.config.Count;
 import dev.lockstep.table.internal.config.Options;
 import dev.lockstep.table.internal.storage.Host;
 import java.io.IOException;
@@ -46,10 +47,10 @@ public final class Cleaner {
     public String summary(Deletions orphans, boolean dryRun) {
       return String.format(
           Locale.ROOT,
-          "%s %,d expired files and %,d orphans, of %,d bytes. The oldest commit left %s %d%s.",
+          "%s %s and %s, of %,d bytes. The oldest commit left %s %d%s.",
           dryRun ? "Would delete" : "Deleted",
-          deleted.paths().size(),
-          orphans.paths().size(),
+          Count.of(deleted.paths().size(), "expired file"),
+          Count.of(orphans.paths().size(), "orphan"),
           deleted.bytes() + orphans.bytes(),
           dryRun ? "would be" : "is",
           Math.max(1, horizon),

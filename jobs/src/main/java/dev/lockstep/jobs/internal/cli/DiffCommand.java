@@ -10,6 +10,7 @@ import dev.lockstep.jobs.internal.pipeline.PipelineFile;
 import dev.lockstep.jobs.internal.source.SourceSettings;
 import dev.lockstep.sink.internal.SinkOptions;
 import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.config.Count;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -57,12 +58,13 @@ final class DiffCommand extends BaseCommand {
     err()
         .printf(
             Locale.ROOT,
-            "Compared %d tables with %,d rows: %s%n",
-            tables.size(),
-            rows,
+            "Compared %s with %s: %s%n",
+            Count.of(tables.size(), "table"),
+            Count.of(rows, "row"),
             differences == 0
                 ? "they are equal."
-                : differences + " differences. Changes that have yet to land count too.");
+                : Count.of(differences, "difference")
+                    + ". Changes that have yet to land count too.");
     return differences == 0 ? 0 : 1;
   }
 }

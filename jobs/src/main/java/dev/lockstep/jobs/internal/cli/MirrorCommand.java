@@ -5,6 +5,7 @@ import dev.lockstep.mirror.internal.Mirror;
 import dev.lockstep.mirror.internal.MirrorHistory;
 import dev.lockstep.mirror.internal.MirrorOptions;
 import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.config.Count;
 import dev.lockstep.table.internal.config.Options;
 import java.io.IOException;
 import picocli.CommandLine;
@@ -38,8 +39,8 @@ final class MirrorCommand extends WarehouseCommand {
               "Mirrored commit "
                   + report.commit()
                   + ", with "
-                  + report.versions()
-                  + " new versions.");
+                  + Count.of(report.versions(), "new version")
+                  + ".");
       if (!report.refusals().isEmpty()) {
         throw new LockstepException(String.join(System.lineSeparator(), report.refusals()));
       }

@@ -3,6 +3,7 @@ package dev.lockstep.jobs.internal.cli;
 import dev.lockstep.committer.internal.read.WarehouseVerifier;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.config.Count;
 import java.io.IOException;
 import java.util.Locale;
 import java.util.concurrent.atomic.AtomicLong;
@@ -31,10 +32,10 @@ final class VerifyCommand extends WarehouseCommand {
     out()
         .printf(
             Locale.ROOT,
-            "Sound: %,d commits, %,d tables, %,d files, %,d bytes.%n",
-            tally.commits(),
-            tally.tables(),
-            tally.files(),
+            "Sound: %s, %s, %s, %,d bytes.%n",
+            Count.of(tally.commits(), "commit"),
+            Count.of(tally.tables(), "table"),
+            Count.of(tally.files(), "file"),
             tally.bytes());
   }
 }

@@ -11,6 +11,7 @@ import dev.lockstep.jobs.internal.pipeline.Pipeline;
 import dev.lockstep.jobs.internal.source.Reload;
 import dev.lockstep.sink.internal.SinkOptions;
 import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.config.Count;
 import dev.lockstep.table.internal.storage.Storage;
 import java.io.Closeable;
 import java.io.IOException;
@@ -74,10 +75,10 @@ public final class PipelineRun {
       Optional<CheckpointLog.Checkpoint> checkpoint = checkpoints.resume();
       Logging.toFile(state.log());
       messages.printf(
-          "%s pipeline '%s': %d tables from %s into %s%nFlink's log is %s%n",
+          "%s pipeline '%s': %s from %s into %s%nFlink's log is %s%n",
           checkpoint.isPresent() ? "Resuming" : "Starting",
           pipeline.name(),
-          tables.size(),
+          Count.of(tables.size(), "table"),
           database().server(),
           storage.location(),
           state.log());
