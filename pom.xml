@@ -42,6 +42,8 @@
     <log4j.version>2.25.5</log4j.version>
     <postgres.platform>linux-amd64</postgres.platform>
     <errorprone.flags>-Xplugin:ErrorProne -Xep:StringSplitter:OFF -Xep:ArrayRecordComponent:OFF</errorprone.flags>
+    <!-- Most tests end before the optimizing compiler has paid for itself. -->
+    <test.jit.level>1</test.jit.level>
   </properties>
 
   <dependencyManagement>
@@ -307,8 +309,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
-            <!-- Most tests end before the optimizing compiler has paid for itself. -->
-            <argLine>-Xmx2g -XX:+UseParallelGC -XX:TieredStopAtLevel=1</argLine>
+            <argLine>-Xmx2g -XX:+UseParallelGC -XX:TieredStopAtLevel=${test.jit.level}</argLine>
             <forkCount>2</forkCount>
             <environmentVariables>
               <AWS_ACCESS_KEY_ID>lockstep-test</AWS_ACCESS_KEY_ID>

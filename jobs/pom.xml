@@ -148,6 +148,12 @@
             <goals>
               <goal>test-jar</goal>
             </goals>
+            <configuration>
+              <!-- End-to-end tests load Flink as users do. -->
+              <excludes>
+                <exclude>META-INF/services/*</exclude>
+              </excludes>
+            </configuration>
           </execution>
         </executions>
       </plugin>

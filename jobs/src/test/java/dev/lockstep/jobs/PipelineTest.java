@@ -15,6 +15,7 @@ import dev.lockstep.jobs.internal.run.PipelineRun;
 import dev.lockstep.jobs.internal.source.Reload;
 import dev.lockstep.jobs.testing.Comparison;
 import dev.lockstep.jobs.testing.Outcome;
+import dev.lockstep.jobs.testing.SparingPolls;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.storage.LocalStorage;
@@ -165,7 +166,7 @@ abstract class PipelineTest {
 
     void until(ThrowingRunnable<Exception> assertion) {
       await()
-          .pollInterval(Duration.ofMillis(25))
+          .pollInterval(new SparingPolls())
           .atMost(Duration.ofMinutes(2))
           .failFast(() -> task.isDone() && task.get() == null)
           .untilAsserted(assertion::run);

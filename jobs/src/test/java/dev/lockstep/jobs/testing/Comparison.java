@@ -27,14 +27,17 @@ public final class Comparison {
 
   /** The same tables, columns and rows. It is for types whose values print alike on both sides. */
   public static void assertEqual(Server source, String schema, Path lake) throws IOException {
+    source.run(connection -> compare(connection, schema, lake));
+  }
+
+  private static void compare(Connection connection, String schema, Path lake)
+      throws SQLException, IOException {
     List<TableName> tables =
-        source.with(
-            connection ->
-                Sql.query(
-                    connection,
-                    "SELECT table_name FROM information_schema.tables WHERE table_schema = ?",
-                    row -> new TableName(schema, row.getString(1)),
-                    schema));
+        Sql.query(
+            connection,
+            "SELECT table_name FROM information_schema.tables WHERE table_schema = ?",
+            row -> new TableName(schema, row.getString(1)),
+            schema);
     try (Warehouse warehouse = Warehouse.open(lake.toString())) {
       Snapshot latest = warehouse.latest();
       assertThat(latest.tables()).containsExactlyInAnyOrderElementsOf(tables);
@@ -43,9 +46,7 @@ public final class Comparison {
         Lakes.rows(latest, table.toString()).forEach(row -> copied.add(row.toString()));
         copied.add("# " + latest.table(table.toString()).definition().rowType().getFieldNames());
         Collections.sort(copied);
-        assertThat(copied)
-            .as("%s", table)
-            .isEqualTo(source.with(connection -> lines(connection, table)));
+        assertThat(copied).as("%s", table).isEqualTo(lines(connection, table));
       }
     }
   }
