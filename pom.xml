@@ -42,8 +42,6 @@
     <log4j.version>2.25.5</log4j.version>
     <postgres.platform>linux-amd64</postgres.platform>
     <errorprone.flags>-Xplugin:ErrorProne -Xep:StringSplitter:OFF -Xep:ArrayRecordComponent:OFF</errorprone.flags>
-    <!-- Most tests end before the optimizing compiler has paid for itself. -->
-    <test.jit.level>1</test.jit.level>
     <test.tmp>${java.io.tmpdir}</test.tmp>
   </properties>
 
@@ -310,7 +308,8 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
-            <argLine>-Xmx2g -XX:+UseParallelGC -XX:TieredStopAtLevel=${test.jit.level} "-Djava.io.tmpdir=${test.tmp}"</argLine>
+            <!-- Most tests end before the optimizing compiler has paid for itself. -->
+            <argLine>-Xmx2g -XX:+UseParallelGC -XX:TieredStopAtLevel=1 "-Djava.io.tmpdir=${test.tmp}"</argLine>
             <forkCount>2</forkCount>
             <environmentVariables>
               <AWS_ACCESS_KEY_ID>lockstep-test</AWS_ACCESS_KEY_ID>

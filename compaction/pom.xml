@@ -11,11 +11,6 @@
   <artifactId>lockstep-compaction</artifactId>
   <description>Planning, merging, masking and cleaning.</description>
 
-  <properties>
-    <!-- The simulator runs the same code for minutes. -->
-    <test.jit.level>4</test.jit.level>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.lockstep</groupId>
