@@ -75,15 +75,15 @@ class IndependentReaderTest {
     TableFixture table = new TableFixture(folder);
     table.write(definition, rows);
 
-    List<RowData> live = rows.stream().filter(row -> row.getRowKind() == RowKind.INSERT).toList();
+    List<List<Object>> live =
+        rows.stream()
+            .filter(row -> row.getRowKind() == RowKind.INSERT)
+            .map(row -> PlainRows.of(row, definition.rowType()))
+            .toList();
     for (LogicalType type : types) {
       int position = types.indexOf(type) + 1;
       List<Object> expected =
-          live.stream()
-              .map(
-                  row ->
-                      asDuckDbHoldsIt(PlainRows.of(row, definition.rowType()).get(position), type))
-              .toList();
+          live.stream().map(row -> asDuckDbHoldsIt(row.get(position), type)).toList();
       assertThat(
               query(
                   "SELECT %s FROM read_parquet(?) WHERE NOT _lockstep_deleted ORDER BY id"
@@ -94,8 +94,7 @@ class IndependentReaderTest {
     assertThat(query("SELECT count(*) FROM read_parquet(?) WHERE _lockstep_deleted"))
         .containsExactly(2200L);
 
-    assertThat(table.scan())
-        .isEqualTo(live.stream().map(row -> PlainRows.of(row, definition.rowType())).toList());
+    assertThat(table.scan()).isEqualTo(live);
     assertThat(table.scan(Filter.equalTo("id", 20_001)))
         .containsExactly(PlainRows.of(rows.get(20_001), definition.rowType()));
   }
