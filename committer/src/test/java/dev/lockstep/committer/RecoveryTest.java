@@ -156,7 +156,7 @@ class RecoveryTest extends LakeTest {
     TestWriter writer = writer("w");
     writer.write(ORDERS, insert(1L, "skipped")).stage();
     assertThatThrownBy(() -> writer.write(ORDERS, insert(2L, "b")).commit())
-        .hasMessageContaining("has only 0 of the 1 commits");
+        .hasMessageContaining("has only 0 of the 1 commit that");
   }
 
   private boolean crashesAfter(int calls, TestWriter writer, Ingest ingest) throws IOException {

@@ -8,6 +8,7 @@ import dev.lockstep.committer.internal.state.WriterState;
 import dev.lockstep.committer.internal.timeline.Action;
 import dev.lockstep.committer.internal.timeline.Completion;
 import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.config.Count;
 import dev.lockstep.table.internal.parquet.DataFile;
 import dev.lockstep.table.internal.storage.Overlap;
 import dev.lockstep.table.internal.storage.Storage;
@@ -36,8 +37,9 @@ final class IngestProposal implements Proposal {
       case NEXT -> List.of(validate(state));
       case WAITING ->
           throw stopped(
-              "the warehouse has only %d of the %d commits that the writer made before it. Restore the warehouse's newer files, or start the job without state to load its tables again"
-                  .formatted(writer.sequence(), ingest.writer().sequence() - 1));
+              "the warehouse has only %d of the %s that the writer made before it. Restore the warehouse's newer files, or start the job without state to load its tables again"
+                  .formatted(
+                      writer.sequence(), Count.of(ingest.writer().sequence() - 1, "commit")));
       case PASSED_BY ->
           throw stopped(
               "another run from the same state has committed in its place, last in commit %d. Keep this copy stopped, or start it from that run's latest checkpoint"

@@ -2,6 +2,7 @@ package dev.lockstep.compaction.internal.plan;
 
 import dev.lockstep.committer.internal.state.PlacedRun;
 import dev.lockstep.committer.internal.timeline.RunId;
+import dev.lockstep.table.internal.config.Count;
 import dev.lockstep.table.internal.run.Bucket;
 import dev.lockstep.table.internal.schema.TableLayout;
 import java.util.List;
@@ -50,6 +51,7 @@ public record Job(
 
   @Override
   public String toString() {
-    return "%d runs of %s, bucket %d".formatted(inputs.size(), table.name(), bucket().index());
+    return "%s of %s, bucket %d"
+        .formatted(Count.of(inputs.size(), "run"), table.name(), bucket().index());
   }
 }

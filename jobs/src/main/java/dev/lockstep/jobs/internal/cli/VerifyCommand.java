@@ -26,8 +26,7 @@ final class VerifyCommand extends WarehouseCommand {
             });
     if (faults.get() > 0) {
       throw new LockstepException(
-          "The warehouse has %d %s."
-              .formatted(faults.get(), faults.get() == 1 ? "fault" : "faults"));
+          "The warehouse has %s.".formatted(Count.of(faults.get(), "fault")));
     }
     out()
         .printf(

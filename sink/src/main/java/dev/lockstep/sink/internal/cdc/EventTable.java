@@ -6,6 +6,7 @@ import dev.lockstep.committer.internal.publish.Binding;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.TableDefinition;
 import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.config.Count;
 import dev.lockstep.table.internal.row.ByteSink;
 import java.util.function.Function;
 import org.apache.flink.cdc.common.data.RecordData;
@@ -58,8 +59,11 @@ final class EventTable {
   RowData row(RowKind kind, RecordData record) {
     if (record.getArity() != schema.getColumnCount()) {
       throw new LockstepException(
-          "Table %s got a row of %d fields, where Flink CDC has announced %d columns. Start the pipeline again without state."
-              .formatted(definition.name(), record.getArity(), schema.getColumnCount()));
+          "Table %s got a row of %s, where Flink CDC has announced %s. Start the pipeline again without state."
+              .formatted(
+                  definition.name(),
+                  Count.of(record.getArity(), "field"),
+                  Count.of(schema.getColumnCount(), "column")));
     }
     GenericRowData row = rows.apply(record);
     row.setRowKind(kind);

@@ -13,6 +13,7 @@ import dev.lockstep.sql.internal.value.Casts;
 import dev.lockstep.sql.internal.value.SqlError;
 import dev.lockstep.sql.internal.value.Values;
 import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.config.Count;
 import dev.lockstep.table.internal.config.Spelling;
 import dev.lockstep.table.internal.schema.Field;
 import dev.lockstep.table.internal.schema.Remarks;
@@ -89,8 +90,8 @@ public final class Target {
     if (values != wanted) {
       throw name.table()
           .error(
-              "There are %d columns and %d values. Give one value for each, or name the columns."
-                  .formatted(wanted, values));
+              "This has %s and %s. Give one value for each, or name the columns."
+                  .formatted(Count.of(wanted, "column"), Count.of(values, "value")));
     }
     return columns.isEmpty() ? IntStream.range(0, wanted).boxed().toList() : positions;
   }

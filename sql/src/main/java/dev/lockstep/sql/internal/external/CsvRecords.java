@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.groupingBy;
 
 import dev.lockstep.sql.internal.value.SqlError;
 import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.config.Count;
 import dev.lockstep.table.internal.config.Option;
 import dev.lockstep.table.internal.config.Options;
 import java.io.BufferedReader;
@@ -114,8 +115,9 @@ final class CsvRecords implements Records {
         || fields.stream().skip(names.size()).anyMatch(Objects::nonNull)) {
       throw new SqlError(
           SqlError.BAD_DATA,
-          "%s has %d fields, where %d columns are expected. Quote a value that holds the delimiter, or set OPTIONS (delimiter ';') or, for a title, (skip 1)."
-              .formatted(place(), fields.size(), names.size()));
+          "%s has %s for %s. Quote a value that holds the delimiter, or set OPTIONS (delimiter ';') or, for a title, (skip 1)."
+              .formatted(
+                  place(), Count.of(fields.size(), "field"), Count.of(names.size(), "column")));
     }
     Map<String, @Nullable Object> record = new LinkedHashMap<>();
     IntStream.range(0, names.size()).forEach(i -> record.put(names.get(i), fields.get(i)));

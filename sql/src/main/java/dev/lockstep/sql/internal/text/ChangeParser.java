@@ -1,5 +1,6 @@
 package dev.lockstep.sql.internal.text;
 
+import dev.lockstep.table.internal.config.Count;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -99,8 +100,8 @@ record ChangeParser(Words words) {
       throw columns
           .get(0)
           .error(
-              "There are %d columns and %d values. Give one value for each."
-                  .formatted(columns.size(), values.size()));
+              "This has %s and %s. Give one value for each."
+                  .formatted(Count.of(columns.size(), "column"), Count.of(values.size(), "value")));
     }
     return IntStream.range(0, values.size())
         .mapToObj(

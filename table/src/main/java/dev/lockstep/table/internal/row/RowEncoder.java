@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.TableDefinition;
+import dev.lockstep.table.internal.config.Count;
 import dev.lockstep.table.internal.config.TableOptions;
 import java.util.List;
 import org.apache.flink.table.data.RowData;
@@ -52,8 +53,9 @@ public final class RowEncoder {
   public BinaryRowData encode(RowData row) {
     if (row.getArity() != upsertCopiers.length) {
       throw refusal(
-          "it has %d fields, and the table has %d columns. Give the row and the definition the same layout"
-              .formatted(row.getArity(), upsertCopiers.length));
+          "it has %s, and the table has %s. Give the row and the definition the same layout"
+              .formatted(
+                  Count.of(row.getArity(), "field"), Count.of(upsertCopiers.length, "column")));
     }
     RowKind kind = row.getRowKind();
     if (kind != RowKind.INSERT && table.primaryKey().isEmpty()) {
