@@ -18,7 +18,6 @@ import java.util.stream.LongStream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
 class FlinkClusterTest {
@@ -44,8 +43,7 @@ class FlinkClusterTest {
       END;
       """;
 
-  @TempDir(cleanup = CleanupMode.ON_SUCCESS)
-  Path folder;
+  @TempDir Path folder;
 
   @Test
   void aStatementSetSurvivesAKilledTaskManagerWithItsTablesInStep() throws Exception {

@@ -10,12 +10,12 @@ import dev.lockstep.committer.internal.timeline.Operation;
 import dev.lockstep.committer.testing.Lakes;
 import dev.lockstep.jobs.internal.database.Server;
 import dev.lockstep.jobs.internal.database.Sql;
+import dev.lockstep.jobs.internal.demo.Pace;
 import dev.lockstep.jobs.internal.pipeline.PipelineFile;
 import dev.lockstep.jobs.internal.run.PipelineRun;
 import dev.lockstep.jobs.internal.source.Reload;
 import dev.lockstep.jobs.testing.Comparison;
 import dev.lockstep.jobs.testing.Outcome;
-import dev.lockstep.jobs.testing.SparingPolls;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.storage.LocalStorage;
@@ -165,8 +165,9 @@ abstract class PipelineTest {
     }
 
     void until(ThrowingRunnable<Exception> assertion) {
+      Pace pace = new Pace();
       await()
-          .pollInterval(new SparingPolls())
+          .pollInterval((polls, previous) -> pace.nextRest())
           .atMost(Duration.ofMinutes(2))
           .failFast(() -> task.isDone() && task.get() == null)
           .untilAsserted(assertion::run);

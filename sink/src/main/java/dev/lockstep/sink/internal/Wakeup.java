@@ -25,9 +25,10 @@ public final class Wakeup {
   }
 
   /** Idles until {@link #wake}, but no longer than this. */
+  @SuppressWarnings("FutureReturnValueIgnored") // It returns the future that it is called on.
   public InputStatus idleFor(long millis) {
     InputStatus status = idle();
-    future = future.completeOnTimeout(null, millis, TimeUnit.MILLISECONDS);
+    future.completeOnTimeout(null, millis, TimeUnit.MILLISECONDS);
     return status;
   }
 

@@ -15,8 +15,6 @@ import org.apache.commons.lang3.StringUtils;
 
 /** {@code lockstep run} in a JVM of its own, so that it can be killed for real. */
 public final class PipelineProcess implements AutoCloseable {
-  private static final long SHORTEST_REST_MILLIS = 20;
-  private static final long LONGEST_REST_MILLIS = 500;
   private static final Duration PATIENCE = Duration.ofMinutes(3);
 
   /** Something that a pipeline will bring about. */
@@ -67,11 +65,9 @@ public final class PipelineProcess implements AutoCloseable {
   /** Waits for a condition, and fails if the process ends first or it takes minutes. */
   public void await(String what, Condition condition) throws IOException, InterruptedException {
     long deadline = System.nanoTime() + PATIENCE.toNanos();
-    for (long asked = System.nanoTime(); !condition.holds(); asked = System.nanoTime()) {
-      // A costly condition is asked less often, which leaves the cores to the pipeline.
-      long cost = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - asked);
-      long rest = Math.max(SHORTEST_REST_MILLIS, Math.min(LONGEST_REST_MILLIS, 3 * cost));
-      if (process.waitFor(rest, TimeUnit.MILLISECONDS) || System.nanoTime() - deadline > 0) {
+    Pace pace = new Pace();
+    while (!condition.holds()) {
+      if (endsWithin(pace.nextRest()) || System.nanoTime() - deadline > 0) {
         throw new LockstepException(
             "The pipeline did not get to %s. It printed:%n%s".formatted(what, output()));
       }
