@@ -15,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.FutureTask;
@@ -27,6 +28,10 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** DDL on a new table, after it was listed and before its publication is ready. */
 class PostgresPublicationTest extends PostgresTest {
+  private static final String LAST_LOOK_AT_LOCKS =
+      "SELECT coalesce(max(query_start)::text, '') FROM pg_stat_activity WHERE datname ="
+          + " current_database() AND query LIKE 'SELECT DISTINCT virtualtransaction%'";
+
   private SourceDatabase source;
   private String position;
 
@@ -67,6 +72,26 @@ class PostgresPublicationTest extends PostgresTest {
         "SELECT count(*) FROM pg_publication_tables WHERE tablename = 'y'",
         ddl,
         tables);
+  }
+
+  /** Its later load would neither see the writer's rows nor get them from the log. */
+  @Test
+  void aWriterOfATableThatIsOnlyPublishedNowIsWaitedFor() throws Exception {
+    sql("CREATE TABLE later (id int PRIMARY KEY)");
+    FutureTask<SourceDatabase.Start> start = new FutureTask<>(() -> begin("y"));
+    try (Connection writer = source().connect()) {
+      Sql.execute(writer, "BEGIN; INSERT INTO later VALUES (1)");
+      new Thread(start).start();
+      Set<String> looksAtLocks = new HashSet<>();
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .failFast("It has begun with the writer still at work", start::isDone)
+          .until(() -> looksAtLocks.add(value(LAST_LOOK_AT_LOCKS)) && looksAtLocks.size() > 5);
+      String written = Sql.value(writer, "SELECT pg_current_wal_insert_lsn()");
+      Sql.execute(writer, "COMMIT");
+      assertThat(value("SELECT '%s'::pg_lsn > '%s'".formatted(start.get().position(), written)))
+          .isEqualTo("t");
+    }
   }
 
   @Test
