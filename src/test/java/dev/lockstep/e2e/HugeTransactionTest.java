@@ -55,7 +55,13 @@ class HugeTransactionTest {
     check(
         database,
         "huge",
-        PipelineText.of(database, "huge", folder.resolve("lake")),
+        // The quick compiler, which tests run with, has no fast ciphers.
+        PipelineText.of(
+            database,
+            "huge",
+            folder.resolve("lake"),
+            "jdbc.properties.sslMode: DISABLED",
+            "jdbc.properties.allowPublicKeyRetrieval: true"),
         server.password(),
         """
         SET cte_max_recursion_depth = %2$d; XA START 'huge';

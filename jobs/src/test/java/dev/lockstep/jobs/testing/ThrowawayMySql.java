@@ -70,9 +70,13 @@ public final class ThrowawayMySql {
         Map.of("password", password, "dbname", database, "allowMultiQueries", "true"));
   }
 
+  /** It begins a log file, so that a search for an XA transaction reads no other test's rows. */
   public MySqlServer createDatabase(String name) throws IOException {
     in("mysql")
-        .run(connection -> Sql.execute(connection, "CREATE DATABASE " + Sql.identifier(name)));
+        .run(
+            connection ->
+                Sql.execute(
+                    connection, "FLUSH BINARY LOGS; CREATE DATABASE " + Sql.identifier(name)));
     return in(name);
   }
 

@@ -20,12 +20,15 @@ import java.util.List;
 import java.util.Map;
 import org.apache.commons.io.output.DeferredFileOutputStream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The XA transactions that are prepared. The log has their rows where they were prepared, and their
  * fate as a later transaction of its own, so the rows wait here. Large ones wait on local disk.
  */
 final class Prepared implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Prepared.class);
   private static final int MOST_BYTES_IN_MEMORY = 256 << 10;
 
   /** Takes the events of a transaction. */
@@ -100,6 +103,7 @@ final class Prepared implements AutoCloseable {
     List<String> files = Sql.query(session, "SHOW BINARY LOGS", row -> row.getString(1));
     for (int file = files.size() - 1; file >= 0 && !has(id); file--) {
       String name = files.get(file);
+      LOG.info("Searching {} for an XA transaction that was prepared before this start.", name);
       try (Prepared found = new Prepared();
           BinlogStream events =
               new BinlogStream(
