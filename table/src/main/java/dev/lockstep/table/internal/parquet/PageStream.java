@@ -1,6 +1,5 @@
 package dev.lockstep.table.internal.parquet;
 
-import com.github.luben.zstd.Zstd;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -140,8 +139,6 @@ final class PageStream {
     if (!header.isSetCrc() || header.getCrc() != (int) crc.getValue()) {
       throw file.corrupt("a page's checksum does not match");
     }
-    byte[] content = new byte[Math.toIntExact(Zstd.getFrameContentSize(stored, start, compressed))];
-    Zstd.decompressByteArray(content, 0, content.length, stored, start, compressed);
-    return new Fetched(header, content);
+    return new Fetched(header, PageDecompressor.decompress(stored, start, compressed));
   }
 }
