@@ -1,5 +1,7 @@
 package dev.lockstep.jobs.internal.demo;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.lockstep.jobs.internal.database.Sql;
 import dev.lockstep.jobs.internal.postgres.Database;
 import dev.lockstep.table.internal.storage.RandomIds;
@@ -16,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.flink.util.FileUtils;
+import org.postgresql.util.PasswordUtil;
 
 /** A PostgreSQL server on loopback, with a random password. Closing it, or exiting, deletes it. */
 public final class ThrowawayPostgres implements AutoCloseable {
@@ -83,7 +86,10 @@ public final class ThrowawayPostgres implements AutoCloseable {
   }
 
   private void initialize(String... settings) throws IOException {
-    Path passwordFile = Files.writeString(folder.resolve("password"), password);
+    // A random password needs no stretching, which would cost every connection its rounds.
+    String verifier =
+        PasswordUtil.encodeScramSha256(password.toCharArray(), 1, RandomIds.next().getBytes(UTF_8));
+    Path passwordFile = Files.writeString(folder.resolve("password"), verifier);
     if (ROOT) {
       UserPrincipal owner =
           folder
