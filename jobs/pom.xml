@@ -132,6 +132,13 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>dev.lockstep</groupId>
+      <artifactId>lockstep-sink</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
       <scope>test</scope>
@@ -148,12 +155,6 @@
             <goals>
               <goal>test-jar</goal>
             </goals>
-            <configuration>
-              <!-- End-to-end tests load Flink as users do. -->
-              <excludes>
-                <exclude>META-INF/services/*</exclude>
-              </excludes>
-            </configuration>
           </execution>
         </executions>
       </plugin>

@@ -172,6 +172,17 @@
           </additionalClasspathDependencies>
         </configuration>
       </plugin>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>test-fixtures</id>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
       <!-- All that Flink's lib/ needs. -->
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>

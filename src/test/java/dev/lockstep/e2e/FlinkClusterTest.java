@@ -8,6 +8,7 @@ import dev.lockstep.committer.Warehouse;
 import dev.lockstep.committer.internal.timeline.Action;
 import dev.lockstep.committer.testing.Lakes;
 import dev.lockstep.e2e.mirror.OutsideReader;
+import dev.lockstep.jobs.internal.demo.Pace;
 import dev.lockstep.lock.internal.EmbeddedZooKeeper;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -17,6 +18,7 @@ import java.util.concurrent.Callable;
 import java.util.stream.LongStream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
+import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -61,8 +63,7 @@ class FlinkClusterTest {
       flink.startTaskManager();
       until(() -> Lakes.rows(lake, "default.audit").size() >= ROWS);
 
-      await()
-          .atMost(Duration.ofMinutes(2))
+      patiently()
           .untilAsserted(
               () -> {
                 for (OutsideReader reader :
@@ -111,6 +112,11 @@ class FlinkClusterTest {
   }
 
   private static void until(Callable<Boolean> condition) {
-    await().atMost(Duration.ofMinutes(2)).until(condition);
+    patiently().until(condition);
+  }
+
+  private static ConditionFactory patiently() {
+    Pace pace = new Pace();
+    return await().pollInterval((polls, previous) -> pace.nextRest()).atMost(Duration.ofMinutes(2));
   }
 }

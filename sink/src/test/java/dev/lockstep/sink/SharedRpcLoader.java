@@ -1,4 +1,4 @@
-package dev.lockstep.jobs;
+package dev.lockstep.sink;
 
 import java.lang.reflect.Proxy;
 import org.apache.flink.configuration.Configuration;
