@@ -91,8 +91,8 @@ public final class Concurrency {
             .orElseThrow(
                 () ->
                     new LockstepException(
-                        "Locks need a ZooKeeper. Set lock.zookeeper.url, or"
-                            + " concurrency.mode=optimistic to go without."));
+                        "Locks need a ZooKeeper. Set lock.zookeeper.url. A writer goes without them"
+                            + " under concurrency.mode=optimistic."));
     Optional<String> user = options.find(ConcurrencyOptions.USERNAME);
     Optional<String> password = options.find(ConcurrencyOptions.PASSWORD);
     if (user.isPresent() != password.isPresent()) {
