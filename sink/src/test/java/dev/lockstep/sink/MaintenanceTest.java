@@ -82,6 +82,24 @@ class MaintenanceTest extends SinkTest {
   }
 
   @Test
+  void anUpgradedJobMaintainsATableThatItLastWroteInExpiredCommits() throws Exception {
+    String savepoint;
+    try (ScriptedJob job = start(plan())) {
+      job.emit(Change.row(EVENTS, insert(1))).checkpoint();
+      job.emit(Change.row(EVENTS, insert(2))).checkpoint();
+      savepoint = job.emit(order(1, "before")).stop(false);
+    }
+    new Cleaner(publisher(), SHORTEST, Dependents.NONE).expire(false);
+    assertThat(lake.resolve("db/events/data").toFile().list()).hasSize(2);
+
+    try (ScriptedJob job = start(maintained(restoring(savepoint)))) {
+      job.emit(order(1, "after")).checkpoint();
+      ScriptedJob.until(() -> lake.resolve("db/events/data").toFile().list().length == 1);
+    }
+    assertThat(rows(EVENTS)).containsExactlyInAnyOrder(values(1), values(2));
+  }
+
+  @Test
   void r1_aCleanerWithEveryLeaseExpiredLeavesAPendingCheckpointsFiles() throws Exception {
     try (ScriptedJob job = start(plan())) {
       job.emit(Change.row(EVENTS, insert(1))).checkpoint();

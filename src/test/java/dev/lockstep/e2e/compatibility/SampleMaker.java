@@ -44,6 +44,7 @@ class SampleMaker {
     runTransactions(sample);
     runFlinkSql(sample);
     runPipeline(sample);
+    foldWriters(sample);
     Files.write(sample.answers(), sample.ask());
     sample.pack(archive);
   }
@@ -65,6 +66,11 @@ class SampleMaker {
     Outcome.of("compact", "-w", sample.lake(), "--full").lines();
     sample.sql("DELETE FROM ledger WHERE id = 100; UPDATE ledger SET cents = 5 WHERE id = 101");
     Outcome.of("compact", "-w", sample.lake()).lines();
+  }
+
+  /** Enough commits for another fold, which has the writers of both jobs. */
+  private void foldWriters(Sample sample) {
+    sample.sql("CREATE TABLE ticks (n INT);" + "INSERT INTO ticks VALUES (1);".repeat(50));
   }
 
   private void runFlinkSql(Sample sample) throws Exception {

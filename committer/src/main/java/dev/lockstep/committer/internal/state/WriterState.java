@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param commit the commit of its head
  * @param fencedAt the commit in which another writer took its name
  * @param revoked the rolled back instants that its head has not yet passed by
+ * @param tables the ids of the tables that it has written to
  * @param holds the ids of the tables that it has on hold
  * @param last how its head came about
  * @param graphs the ids of its latest job graphs, which its files are named after
@@ -30,6 +31,7 @@ public record WriterState(
     long commit,
     @Nullable Long fencedAt,
     List<Revoked> revoked,
+    List<Integer> tables,
     List<Integer> holds,
     Origin last,
     List<String> graphs) {
@@ -37,7 +39,16 @@ public record WriterState(
 
   static final WriterState NEW =
       new WriterState(
-          null, 0, null, 0, null, List.of(), List.of(), new Origin(null, null), List.of());
+          null,
+          0,
+          null,
+          0,
+          null,
+          List.of(),
+          List.of(),
+          List.of(),
+          new Origin(null, null),
+          List.of());
 
   /** A rolled back instant, and its place in the chain. */
   public record Revoked(String instant, long sequence) {}
@@ -70,6 +81,9 @@ public record WriterState(
         landedIn,
         null,
         revoked.stream().filter(undone -> undone.sequence() > step.sequence()).toList(),
+        Stream.concat(tables.stream(), ingest.operations().stream().map(Operation::table))
+            .distinct()
+            .toList(),
         Operation.holdsAfter(holds, ingest.operations()),
         new Origin(ingest.source() != null ? ingest.source() : last.source, execution),
         Stream.concat(Stream.ofNullable(execution).map(Execution::graph), graphs.stream())
@@ -80,7 +94,7 @@ public record WriterState(
 
   WriterState fenced(long byCommit) {
     return new WriterState(
-        name, sequence, head, commit, byCommit, List.of(), List.of(), last, graphs);
+        name, sequence, head, commit, byCommit, List.of(), List.of(), List.of(), last, graphs);
   }
 
   WriterState revoking(String instant, long at) {
@@ -91,6 +105,7 @@ public record WriterState(
         commit,
         fencedAt,
         Stream.concat(revoked.stream(), Stream.of(new Revoked(instant, at))).toList(),
+        tables,
         holds,
         last,
         graphs);

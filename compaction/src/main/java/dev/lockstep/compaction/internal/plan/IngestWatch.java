@@ -4,7 +4,6 @@ import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.committer.internal.timeline.Action;
 import dev.lockstep.committer.internal.timeline.Commit;
 import dev.lockstep.committer.internal.timeline.Completion;
-import dev.lockstep.committer.internal.timeline.Execution;
 import dev.lockstep.committer.internal.timeline.Operation;
 import dev.lockstep.table.internal.parquet.DataFile;
 import java.io.IOException;
@@ -29,7 +28,7 @@ public final class IngestWatch {
   private final NavigableMap<Long, Long> bytesByTime = new TreeMap<>();
   private long seenCommit;
 
-  /** With the id of a job graph, only its tables count as written; without, all do. */
+  /** With the id of a job graph, only its writer's tables count as written; without, all do. */
   public IngestWatch(@Nullable String graph) {
     this.graph = graph;
   }
@@ -39,6 +38,10 @@ public final class IngestWatch {
   }
 
   void follow(WarehouseState state) throws IOException {
+    // From the state, since the commits that wrote a table may have expired.
+    state.writers().values().stream()
+        .filter(writer -> graph != null && writer.graphs().contains(graph))
+        .forEach(writer -> tables.addAll(writer.tables()));
     long from =
         Math.max(
             Math.max(seenCommit, state.head().horizon() - 1),
@@ -50,10 +53,6 @@ public final class IngestWatch {
               commit.time(),
               Operation.filesOf(instant.operations()).stream().mapToLong(DataFile::bytes).sum(),
               Long::sum);
-        }
-        Execution execution = instant.link() == null ? null : instant.link().execution();
-        if (execution != null && execution.graph().equals(graph)) {
-          instant.operations().forEach(operation -> tables.add(operation.table()));
         }
       }
     }
