@@ -115,6 +115,11 @@ public final class WarehouseState {
     return Collections.unmodifiableMap(writers);
   }
 
+  /** The writers that have this job graph among their latest, fenced ones too. */
+  public List<WriterState> writersOfGraph(String graph) {
+    return writers.values().stream().filter(writer -> writer.graphs().contains(graph)).toList();
+  }
+
   public WriterState writer(String id) {
     return writers.getOrDefault(id, WriterState.NEW);
   }

@@ -68,10 +68,7 @@ final class Orphans {
     if (!ingested.matches()) {
       return false;
     }
-    List<WriterState> owners =
-        proof.writers().values().stream()
-            .filter(writer -> writer.graphs().contains(ingested.group(1)))
-            .toList();
+    List<WriterState> owners = proof.writersOfGraph(ingested.group(1));
     return !owners.isEmpty()
         && owners.stream()
             .allMatch(

@@ -38,10 +38,10 @@ public final class IngestWatch {
   }
 
   void follow(WarehouseState state) throws IOException {
-    // From the state, since the commits that wrote a table may have expired.
-    state.writers().values().stream()
-        .filter(writer -> graph != null && writer.graphs().contains(graph))
-        .forEach(writer -> tables.addAll(writer.tables()));
+    if (graph != null) {
+      // From the state, since the commits that wrote a table may have expired.
+      state.writersOfGraph(graph).forEach(writer -> tables.addAll(writer.tables()));
+    }
     long from =
         Math.max(
             Math.max(seenCommit, state.head().horizon() - 1),
