@@ -170,4 +170,45 @@ class MySqlTablesTest extends MySqlTest {
           "INSERT INTO par VALUES (5)");
     }
   }
+
+  @Test
+  void shardsWithAHistoryFollowCascadesFromDayToDay() throws Exception {
+    sql("CREATE TABLE p (id int PRIMARY KEY)", "INSERT INTO p VALUES (1), (2)");
+    for (String shard : List.of("c1", "c2")) {
+      sql(
+          "CREATE TABLE %s (id int PRIMARY KEY, p int, made datetime, FOREIGN KEY (p) REFERENCES p (id) ON DELETE CASCADE ON UPDATE CASCADE)"
+              .formatted(shard),
+          "INSERT INTO %s VALUES (1, 1, '2026-01-01'), (2, 2, '2026-01-02')".formatted(shard));
+    }
+    String pipeline =
+        pipeline()
+            + """
+            transform:
+              - source-table: %1$s.c\\d
+                mode: history
+                partition-keys: day(made)
+            route:
+              - source-table: %1$s.c\\d
+                sink-table: lake.c
+            """
+                .formatted(schema());
+    try (Running run = startWith(pipeline)) {
+      run.awaitQuery("SELECT count(*) FROM lake.c_history", "4");
+      sql(
+          "UPDATE c1 SET made = '2026-03-03'",
+          "UPDATE p SET id = 3 WHERE id = 2",
+          "DELETE FROM p WHERE id = 1");
+      run.awaitQuery(
+          "SELECT id, p, made FROM lake.c", "2,3,2026-03-03T00:00:00", "2,3,2026-01-02T00:00:00");
+      assertThat(
+              query(
+                  "SELECT id, p, _op FROM lake.c_history WHERE _source LIKE '%c1' AND _op <> 'load'"
+                      + " ORDER BY _version"))
+          .containsExactly("1,1,update", "2,2,update", "2,3,update", "1,1,delete");
+      String last =
+          query("SELECT DISTINCT _transaction FROM lake.c_history WHERE _op = 'delete'").get(0);
+      assertThat(gtids()).endsWith(last.replaceFirst(".*[:-]", ""));
+      assertThat(command("diff", "--format", "json").lines()).isEmpty();
+    }
+  }
 }

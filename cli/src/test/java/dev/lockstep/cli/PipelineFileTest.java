@@ -154,6 +154,15 @@ class PipelineFileTest {
             .replace("${PGPASSWORD}", "a${PATH}\n  jdbc.properties.options: b${PATH}")
             .replace("username: postgres", "username: c${PATH}")
             .replace(
+                "pipeline:\n",
+"""
+transform:
+  - source-table: public.t
+    projection: HMAC_SHA256(id) AS id
+pipeline:
+  hash.secret: g${PATH}
+""")
+            .replace(
                 "warehouse: lake",
                 """
                 warehouse: d${PATH}
@@ -174,7 +183,7 @@ class PipelineFileTest {
 
     String secret = System.getenv("PATH");
     assertThat(graph.contains(secret)).isFalse();
-    for (char place = 'a'; place <= 'f'; place++) {
+    for (char place = 'a'; place <= 'g'; place++) {
       assertThat(graph.contains(place + "${PATH}")).as("%s", place).isTrue();
     }
     assertThat(serverOf(pipeline).driver()).containsEntry("password", "a" + secret);

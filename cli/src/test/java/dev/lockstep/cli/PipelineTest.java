@@ -8,6 +8,7 @@ import dev.lockstep.cli.internal.demo.Pace;
 import dev.lockstep.cli.internal.report.StatusRow;
 import dev.lockstep.cli.testing.Comparison;
 import dev.lockstep.cli.testing.Outcome;
+import dev.lockstep.committer.Warehouse;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.timeline.Operation;
 import dev.lockstep.committer.testing.Lakes;
@@ -141,6 +142,19 @@ abstract class PipelineTest {
         .lines();
   }
 
+  /** The rows of a query on the lake, each with commas between its values. */
+  List<String> query(String sql) {
+    List<String> lines = Outcome.of("sql", "-w", lake, "--format", "csv", "-e", sql).lines();
+    return lines.subList(1, lines.size());
+  }
+
+  /** The names of a lake table's columns. */
+  List<String> columns(String table) throws IOException {
+    try (Warehouse warehouse = Warehouse.open(lake.toString())) {
+      return warehouse.latest(table).table(table).definition().rowType().getFieldNames();
+    }
+  }
+
   /** How often the rows of a table have been replaced by a load. */
   long reloads(String table) throws IOException {
     try (Timeline timeline = Timeline.open(new LocalStorage(lake))) {
@@ -231,6 +245,10 @@ abstract class PipelineTest {
     @SafeVarargs
     final void awaitRows(String table, List<Object>... expected) {
       until(() -> assertThat(rows(table)).containsExactlyInAnyOrder(expected));
+    }
+
+    void awaitQuery(String sql, String... expected) {
+      until(() -> assertThat(query(sql)).as(sql).containsExactlyInAnyOrder(expected));
     }
 
     /** Waits for a table to get into a state, and returns the reason and the cure. */

@@ -26,6 +26,7 @@ abstract class PostgresTest extends PipelineTest {
         ThrowawayPostgres.start(
             PostgresVersions.chosen(),
             "max_replication_slots = 100",
+            "track_commit_timestamp = on",
             "timezone = 'Asia/Kathmandu'",
             "datestyle = 'SQL, DMY'",
             "bytea_output = escape",

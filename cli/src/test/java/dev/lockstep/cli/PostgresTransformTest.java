@@ -103,6 +103,7 @@ class PostgresTransformTest extends PostgresTest {
           values(3, hashOf("CLEAR9"), "Oslo"));
       assertThat(reloads("people")).isZero();
       assertThat(status("people").reason()).contains("'mobile'", "'phone' renamed");
+      assertThat(command("run", "--check").out()).contains("public.people");
       assertThat(command("diff", "--format", "json").lines()).isEmpty();
 
       sql("INSERT INTO mails VALUES (2, 'CLEAR-CLEAR')");

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lockstep.cli.testing.Outcome;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -75,9 +74,9 @@ class TableStatesTest extends PostgresTest {
       assertThat(run.awaitState("u", "stopped")).contains("Column 'id'", "text-columns");
       sql("UPDATE t SET v = 2");
       run.awaitRows("public.t", values(1, 2));
-      assertThat(query("SELECT v FROM public.t")).containsExactly("v", "2");
+      assertThat(query("SELECT v FROM public.t")).containsExactly("2");
       assertThat(query("SELECT t.v AS t, u.v AS u FROM public.t JOIN public.u USING (id)"))
-          .containsExactly("t,u", "0,0");
+          .containsExactly("0,0");
       long live = status("t").lagMillis();
       assertThat(status("u").lagMillis()).isGreaterThan(live);
       run.follow("UPDATE u SET id = 1, v = 2");
@@ -93,7 +92,7 @@ class TableStatesTest extends PostgresTest {
   void aRequestIsDoneOnceAndLeavesNoRowThatTheSourceLacks() throws Exception {
     try (Running run = start()) {
       run.follow();
-      query("INSERT INTO public.t VALUES (7, 7)");
+      Outcome.of("sql", "-w", lake, "-e", "INSERT INTO public.t VALUES (7, 7)").lines();
       Path file = folder.resolve("pipeline.yaml");
       assertThat(Outcome.of("reload", file, "public.tt").refusal())
           .contains("Did you mean 'public.t'?");
@@ -136,9 +135,5 @@ class TableStatesTest extends PostgresTest {
       run.follow("UPDATE t SET v = 2");
     }
     assertThat(reloads("t")).isZero();
-  }
-
-  private List<String> query(String text) {
-    return Outcome.of("sql", "-w", lake, "-e", text, "--format", "csv").lines();
   }
 }

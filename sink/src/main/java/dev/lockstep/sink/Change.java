@@ -47,7 +47,9 @@ public final class Change {
     ABANDON,
     STATUS,
     STATE,
-    RESUME
+    RESUME,
+    TRUNCATE_SHARD,
+    ABANDON_SHARD
   }
 
   private final Kind kind;
@@ -141,6 +143,22 @@ public final class Change {
   /** Removes all rows that came before. */
   public static Change truncate(TableDefinition table) {
     return control(Kind.TRUNCATE, table);
+  }
+
+  /**
+   * Removes the rows that came before from one shard: those with a value in the first partition
+   * column, which is a string. Under a hold, readers keep them until its release.
+   */
+  public static Change truncateShard(TableDefinition table, String shard) {
+    return new Change(Kind.TRUNCATE_SHARD, requireNonNull(table), null, new Detail.Shard(shard));
+  }
+
+  /**
+   * Discards one {@linkplain #truncateShard shard}'s changes since the last checkpoint, and what a
+   * hold has of it.
+   */
+  public static Change abandonShard(TableDefinition table, String shard) {
+    return new Change(Kind.ABANDON_SHARD, requireNonNull(table), null, new Detail.Shard(shard));
   }
 
   /**

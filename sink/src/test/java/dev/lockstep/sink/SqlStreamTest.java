@@ -7,10 +7,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.committer.Snapshot;
 import dev.lockstep.committer.Warehouse;
+import dev.lockstep.committer.internal.publish.Publisher;
+import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.committer.internal.timeline.Action;
+import dev.lockstep.committer.internal.timeline.Completion;
 import dev.lockstep.committer.internal.timeline.Pins;
 import dev.lockstep.committer.testing.Lakes;
 import dev.lockstep.committer.testing.TestWriter;
 import dev.lockstep.table.TableDefinition;
+import dev.lockstep.table.internal.storage.LocalStorage;
+import dev.lockstep.table.internal.storage.RandomIds;
 import dev.lockstep.table.testing.Seeds;
 import java.io.IOException;
 import java.util.List;
@@ -265,5 +271,40 @@ class SqlStreamTest extends SqlTest {
   private void rewriteOrders(String value) throws IOException {
     source.write(ORDERS, insert(1L, value)).commit();
     sql("CALL sys.compact('db.orders', TRUE)");
+  }
+
+  @Test
+  void aRowThatMovesToAnotherDayLeavesBeforeItArrives() throws Exception {
+    TableDefinition days =
+        TableDefinition.builder("db.days")
+            .column("id", DataTypes.BIGINT())
+            .column("made", DataTypes.DATE())
+            .primaryKey("id")
+            .partitionedBy("made")
+            .option("partition.unit", "day")
+            .build();
+    source.write(days, insert(1L, 5), insert(2L, 5));
+    commitAsAPipeline();
+    sql("CREATE TABLE flat (id BIGINT PRIMARY KEY NOT ENFORCED, made DATE)");
+    start(
+        streaming("table.exec.sink.upsert-materialize=NONE"),
+        "INSERT INTO flat SELECT * FROM days");
+    awaitRows("db.flat", rows(days));
+
+    source.write(days, delete(1L, 5), insert(1L, 4), delete(2L, 5), insert(2L, 6), insert(3L, 5));
+    commitAsAPipeline();
+    assertThat(rows(days)).hasSize(3);
+    awaitRows("db.flat", rows(days));
+
+    assertThat(refusal(() -> writer("other").write(days, insert(1L, 9)).commit()))
+        .contains("only its pipeline");
+  }
+
+  /** Only a pipeline may write a table whose rows move, so this passes by that check. */
+  private void commitAsAPipeline() throws IOException {
+    Completion rows =
+        Completion.of(RandomIds.nextTimed(), Action.RESTORE, null, source.stage().operations());
+    new Publisher(Timeline.open(new LocalStorage(lake)), TestWriter.HASTY)
+        .publish(state -> List.of(rows));
   }
 }

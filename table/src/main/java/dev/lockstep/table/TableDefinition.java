@@ -3,6 +3,7 @@ package dev.lockstep.table;
 import dev.lockstep.table.internal.config.Options;
 import dev.lockstep.table.internal.config.TableOptions;
 import dev.lockstep.table.internal.schema.ColumnTypes;
+import dev.lockstep.table.internal.schema.PartitionUnit;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -86,17 +87,37 @@ public final class TableDefinition implements Serializable {
     }
     requireScalarColumns("primary key", primaryKey);
     requireScalarColumns("partition key", partitionKeys);
-    if (!primaryKey.isEmpty() && !primaryKey.containsAll(partitionKeys)) {
+    Options parsed = TableOptions.parse(options);
+    PartitionUnit unit = parsed.find(TableOptions.PARTITION_UNIT).orElse(null);
+    if (unit != null) {
+      requireDivisible(unit, parsed);
+    }
+    if (!primaryKey.isEmpty()
+        && !primaryKey.containsAll(
+            partitionKeys.subList(0, partitionKeys.size() - (unit == null ? 0 : 1)))) {
       throw invalid(
           "its partition columns %s are not all in its primary key %s. Add them to the key"
               .formatted(partitionKeys, primaryKey));
     }
-    Options parsed = TableOptions.parse(options);
     parsed
         .find(TableOptions.ORDERING_FIELD)
         .ifPresent(column -> requireScalarColumns("ordering.field", List.of(column)));
     if (primaryKey.isEmpty() && parsed.find(TableOptions.ORDERING_FIELD).isPresent()) {
       throw invalid("ordering.field needs a primary key. Declare one, or remove the option");
+    }
+  }
+
+  private void requireDivisible(PartitionUnit unit, Options parsed) {
+    String last = partitionKeys.isEmpty() ? null : partitionKeys.get(partitionKeys.size() - 1);
+    if (last == null || !unit.divides(rowType.getTypeAt(rowType.getFieldIndex(last)))) {
+      throw invalid(
+          "it is partitioned by %s, which needs a timestamp%s. Name such a column"
+              .formatted(unit, unit == PartitionUnit.HOUR ? "" : " or a date"));
+    }
+    if (parsed.find(TableOptions.ORDERING_FIELD).isPresent() && !primaryKey.contains(last)) {
+      throw invalid(
+          "ordering.field cannot decide between a key's rows in two partitions. Remove it, or add '%s' to the key"
+              .formatted(last));
     }
   }
 

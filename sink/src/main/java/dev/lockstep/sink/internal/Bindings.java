@@ -19,6 +19,7 @@ import dev.lockstep.table.TableDefinition;
 import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.config.TableOptions;
 import dev.lockstep.table.internal.schema.Alteration;
+import dev.lockstep.table.internal.schema.ColumnTypes;
 import dev.lockstep.table.internal.schema.Field;
 import dev.lockstep.table.internal.schema.Schema;
 import dev.lockstep.table.internal.schema.TableLayout;
@@ -32,6 +33,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -181,7 +183,7 @@ final class Bindings {
 
   /**
    * The layout that the latest commit has for a load, which another router may have begun. It may
-   * have got more columns since the definition was handed out.
+   * have got more or wider columns since the definition was handed out.
    */
   TableLayout committed(TableDefinition definition) throws IOException {
     WarehouseState latest = timeline.latest();
@@ -190,14 +192,23 @@ final class Bindings {
     Integer id = source == null ? null : source.tables().get(definition.name().toString());
     Operation.Note note = id == null ? null : latest.table(id).state().notes().get(writer);
     if (note != null) {
-      List<Field> fields = note.schema().fields();
-      Schema first =
-          note.schema()
-              .withFields(
-                  fields.subList(0, Math.min(fields.size(), definition.rowType().getFieldCount())));
-      if (fields.stream().filter(first::restsOn).allMatch(first.fields()::contains)
-          && fits(first, definition)) {
-        return layoutOf(latest, note).withSchema(first);
+      Schema stored = note.schema();
+      List<Field> fields =
+          definition.rowType().getFields().stream()
+              .flatMap(
+                  column ->
+                      stored
+                          .field(column.getName())
+                          .filter(field -> ColumnTypes.holds(field.type(), column.getType()))
+                          .map(field -> field.withType(column.getType()))
+                          .stream())
+              .toList();
+      Schema then = stored.withFields(fields);
+      if (stored.fields().stream()
+              .filter(stored::restsOn)
+              .allMatch(field -> then.positionOf(field.id()) >= 0)
+          && fits(then, definition)) {
+        return layoutOf(latest, note).withSchema(then);
       }
     }
     throw new LockstepException(
@@ -224,10 +235,10 @@ final class Bindings {
 
   private static boolean fits(Schema schema, TableDefinition definition) {
     TableDefinition own = schema.toDefinition(definition.name());
-    String ordering = TableOptions.ORDERING_FIELD.key();
     return own.rowType().equals(definition.rowType())
         && own.primaryKey().equals(definition.primaryKey())
         && own.partitionKeys().equals(definition.partitionKeys())
-        && Objects.equals(own.options().get(ordering), definition.options().get(ordering));
+        && Stream.of(TableOptions.ORDERING_FIELD.key(), TableOptions.PARTITION_UNIT.key())
+            .allMatch(key -> Objects.equals(own.options().get(key), definition.options().get(key)));
   }
 }

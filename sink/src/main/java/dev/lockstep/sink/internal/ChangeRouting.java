@@ -14,6 +14,7 @@ import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.TableDefinition;
 import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.run.Omission;
+import dev.lockstep.table.internal.scan.Partitions;
 import dev.lockstep.table.internal.schema.Alteration;
 import dev.lockstep.table.internal.schema.TableLayout;
 import java.io.IOException;
@@ -136,6 +137,8 @@ public final class ChangeRouting {
       alter(altered, change.table());
     } else if (detail instanceof Detail.Named named) {
       abandon(named.table(), change.kind() == Change.Kind.DROP);
+    } else if (detail instanceof Detail.Shard shard) {
+      supersede(change.table(), shard.value(), change.kind() == Change.Kind.TRUNCATE_SHARD);
     } else if (detail instanceof Detail.Position reached) {
       lanes.reach(reached.position());
     } else {
@@ -196,6 +199,15 @@ public final class ChangeRouting {
         was.withSchema(alteration.schema()),
         new Operation.Define(was.id(), was.schema()),
         new Operation.Alter(was.id(), alteration));
+  }
+
+  private void supersede(TableDefinition table, String shard, boolean replaces) throws IOException {
+    TableLayout layout = layoutOf(table);
+    control(
+        table,
+        layout,
+        new Operation.Define(layout.id(), layout.schema()),
+        new Operation.Supersede(layout.id(), Partitions.prefixOf(layout, shard), replaces));
   }
 
   private void abandon(TableName table, boolean drops) throws IOException {

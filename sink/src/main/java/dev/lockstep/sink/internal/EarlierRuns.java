@@ -1,6 +1,5 @@
 package dev.lockstep.sink.internal;
 
-import dev.lockstep.committer.internal.state.TableState;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.committer.internal.timeline.TaskAttempts;
@@ -12,10 +11,8 @@ import dev.lockstep.table.internal.schema.Schema;
 import dev.lockstep.table.internal.schema.TableLayout;
 import java.io.IOException;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Where a writer finds the rows that came before its buffer: in its own runs that have not landed
@@ -51,24 +48,20 @@ final class EarlierRuns {
   PreviousVersions before(TableLayout table, Bucket bucket) throws IOException {
     WarehouseState state = timeline.latest();
     forgetLanded(state);
-    TableState stored = state.table(table.id()).state();
-    TableState.Hold hold = stored.holds().get(state.holderOf(writerName).orElse(""));
-    List<Run> runs = new ArrayList<>();
-    addRuns(hold != null && hold.replaces() ? null : stored.visible(), table, runs);
-    addRuns(hold == null ? null : hold.contents(), table, runs);
+    List<Run> runs =
+        state
+            .table(table.id())
+            .state()
+            .runsFor(
+                state.holderOf(writerName).orElse(""),
+                timeline.storage(),
+                stored -> readsAs(stored, table.schema()));
     own.stream()
         .filter(
             mine -> mine.table.id() == table.id() && readsAs(mine.table.schema(), table.schema()))
         .forEach(mine -> runs.add(mine.run));
     runs.removeIf(run -> !run.bucket().overlaps(bucket));
     return new KeyLookup(timeline.storage(), table.schema(), runs);
-  }
-
-  private void addRuns(TableState.@Nullable Contents contents, TableLayout table, List<Run> runs)
-      throws IOException {
-    if (contents != null && readsAs(contents.schema(), table.schema())) {
-      contents.runs().load(timeline.storage()).forEach(placed -> runs.add(placed.run()));
-    }
   }
 
   private void forgetLanded(WarehouseState state) {
@@ -79,6 +72,8 @@ final class EarlierRuns {
 
   /** Rows with another key are those of a table that is being replaced. */
   private static boolean readsAs(Schema stored, Schema wanted) {
-    return stored.key().equals(wanted.key()) && stored.partition().equals(wanted.partition());
+    return stored.key().equals(wanted.key())
+        && stored.partition().equals(wanted.partition())
+        && stored.unit() == wanted.unit();
   }
 }

@@ -76,6 +76,27 @@ final class TableChanges {
           operations.addAll(control.operations());
           append(requireNonNull(following.get(stamp)), operations);
         });
+    return withoutSuperseded(operations);
+  }
+
+  private static List<Operation> withoutSuperseded(List<Operation> operations) {
+    List<Operation.Supersede> later = new ArrayList<>();
+    for (int i = operations.size() - 1; i >= 0; i--) {
+      Operation operation = operations.get(i);
+      if (operation instanceof Operation.Supersede supersede) {
+        later.add(supersede);
+      } else if (!later.isEmpty() && !operation.runs().isEmpty()) {
+        List<Run> kept =
+            operation.runs().stream()
+                .filter(run -> later.stream().noneMatch(each -> each.covers(run)))
+                .toList();
+        operations.set(
+            i,
+            operation instanceof Operation.Preload copied
+                ? new Operation.Preload(copied.table(), copied.writtenAs(), kept)
+                : new Operation.Append(operation.table(), kept));
+      }
+    }
     return operations;
   }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toMap;
 
 import com.github.shyiko.mysql.binlog.event.EventType;
+import dev.lockstep.source.internal.connector.LogEvent;
 import dev.lockstep.source.internal.connector.LogReader;
 import dev.lockstep.source.internal.connector.Remedies;
 import dev.lockstep.source.internal.connector.Subscription;
@@ -166,12 +167,16 @@ final class Binlog implements LogReader {
   private void passOn(BinlogEvent.Start start)
       throws SQLException, IOException, InterruptedException {
     Gtids transaction = start.alone();
-    subscriptions.begin(seen -> transaction.isWithin(parsed.computeIfAbsent(seen, Gtids::new)));
+    subscriptions.begin(
+        new LogEvent.Begin(
+            seen -> transaction.isWithin(parsed.computeIfAbsent(seen, Gtids::new)),
+            start.micros(),
+            () -> requireNonNullElse(start.gtid(), transaction).toString()));
     definedTables = false;
     passOnEvents(start);
     rows.endTransaction();
     position.add(start);
-    time = Math.max(time, start.time());
+    time = Math.max(time, start.micros() / 1000);
     if (definedTables) {
       watch.afterDdl(transaction);
       keys.adopt(rekeyed, transaction, position, rows.changes(), watch);

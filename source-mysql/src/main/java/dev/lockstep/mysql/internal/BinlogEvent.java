@@ -156,16 +156,16 @@ record BinlogEvent(EventType type, byte[] body, long time, long server, long end
    * The start of a transaction.
    *
    * @param gtid absent on MariaDB
-   * @param time when it committed, in milliseconds since 1970
+   * @param micros when it committed, in microseconds since 1970
    * @param begins whether it stands for BEGIN
    * @param xa the id of the XA transaction that it starts, if it does
    */
   record Start(
-      Gtids alone, @Nullable MySqlGtid gtid, long time, boolean begins, @Nullable String xa) {}
+      Gtids alone, @Nullable MySqlGtid gtid, long micros, boolean begins, @Nullable String xa) {}
 
   /** MySQL 5.7 has only the header's time. */
   private Start startOf(MySqlGtid gtid, long micros) {
-    return new Start(Gtids.of(gtid), gtid, micros > 0 ? micros / 1000 : time * 1000, false, null);
+    return new Start(Gtids.of(gtid), gtid, micros > 0 ? micros : time * 1_000_000, false, null);
   }
 
   private Start mariaDbStart() {
@@ -187,6 +187,6 @@ record BinlogEvent(EventType type, byte[] body, long time, long server, long end
               + "',"
               + format;
     }
-    return new Start(alone, null, time * 1000, (kind & (STANDALONE | XA_COMPLETED)) == 0, xa);
+    return new Start(alone, null, time * 1_000_000, (kind & (STANDALONE | XA_COMPLETED)) == 0, xa);
   }
 }

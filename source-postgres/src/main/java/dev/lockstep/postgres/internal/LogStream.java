@@ -1,5 +1,6 @@
 package dev.lockstep.postgres.internal;
 
+import dev.lockstep.source.internal.connector.LogEvent;
 import dev.lockstep.source.internal.connector.LogReader;
 import dev.lockstep.source.internal.connector.Subscriptions;
 import java.io.IOException;
@@ -246,7 +247,11 @@ final class LogStream implements LogReader {
       renewSender(transaction);
     }
     watch.reach(transaction.commit());
-    subscriptions.begin(transaction::isWithin);
+    subscriptions.begin(
+        new LogEvent.Begin(
+            transaction::isWithin,
+            1000 * POSTGRES_EPOCH_MILLIS + transaction.micros(),
+            () -> Integer.toUnsignedString(transaction.id())));
     decoder.begin();
     position = Math.max(position, passOn(transaction.id()));
     watch.reach(position);

@@ -12,6 +12,7 @@ import dev.lockstep.source.internal.connector.SourceTable;
 import dev.lockstep.source.internal.connector.Subscriptions;
 import dev.lockstep.source.internal.index.Store;
 import dev.lockstep.source.internal.load.Effects;
+import dev.lockstep.source.internal.load.LakeTable;
 import dev.lockstep.source.internal.load.LoadMachine;
 import dev.lockstep.source.internal.load.Reload;
 import dev.lockstep.source.internal.load.Report;
@@ -29,6 +30,7 @@ import dev.lockstep.table.RowReader;
 import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.storage.Host;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -204,8 +206,12 @@ final class Attempt implements Effects {
                   @Override
                   public RowReader lake(TableName table, List<String> columns, List<Filter> filters)
                       throws IOException {
-                    return OwnRows.open(
-                        timeline.latest(), Simulation.WRITER, table, columns, filters);
+                    return ownRows().open(table, columns, filters);
+                  }
+
+                  @Override
+                  public RowReader shown(TableName table, List<Filter> filters) throws IOException {
+                    return ownRows().shown(table, filters);
                   }
                 });
           } catch (IOException | LockstepException e) {
@@ -223,6 +229,19 @@ final class Attempt implements Effects {
     }
     count.accept("lookup");
     return question.apply(session);
+  }
+
+  @Override
+  public LakeTable describe(TableName table) {
+    try {
+      return ownRows().describe(table);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private OwnRows ownRows() throws IOException {
+    return new OwnRows(timeline.latest(), Simulation.WRITER);
   }
 
   private void followLog() throws IOException, InterruptedException {

@@ -1,13 +1,20 @@
 package dev.lockstep.source.simulation;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.lockstep.source.internal.index.Store;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import org.apache.commons.lang3.ArrayUtils;
 
-/** A store on the heap, whose scans are short so that they are often continued. */
+/**
+ * A store on the heap, whose scans are short so that they are often continued. It takes no withheld
+ * value.
+ */
 final class MemoryStore implements Store {
   @Override
   public Space create() {
@@ -21,6 +28,8 @@ final class MemoryStore implements Store {
 
       @Override
       public void put(byte[] key, byte[] value) {
+        assertThat(new String(ArrayUtils.addAll(key, value), ISO_8859_1))
+            .doesNotContain(ModelTable.CLEAR);
         entries.put(key, value);
       }
 

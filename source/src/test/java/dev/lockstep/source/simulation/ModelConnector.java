@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lockstep.source.internal.connector.CatalogTable;
 import dev.lockstep.source.internal.connector.Chunk;
 import dev.lockstep.source.internal.connector.Connector;
+import dev.lockstep.source.internal.connector.LogEvent;
 import dev.lockstep.source.internal.connector.LogReader;
 import dev.lockstep.source.internal.connector.Region;
 import dev.lockstep.source.internal.connector.Scope;
@@ -101,7 +102,7 @@ final class ModelConnector implements Connector, Session {
 
   @Override
   public void requireLogFrom(String position) {
-    throw new UnsupportedOperationException();
+    assertThat(hasReached(mark(), position)).isTrue();
   }
 
   @Override
@@ -263,7 +264,11 @@ final class ModelConnector implements Connector, Session {
         return false;
       }
       int current = ++position;
-      subscriptions.begin(other -> current <= Integer.parseInt(other));
+      subscriptions.begin(
+          new LogEvent.Begin(
+              other -> current <= Integer.parseInt(other),
+              database.timeOf(current),
+              () -> Integer.toString(current)));
       for (ModelDatabase.Entry entry : database.transaction(current)) {
         Subscription subscription = subscriptions.find(entry.table());
         if (subscription != null && subscription.takes()) {
@@ -288,7 +293,9 @@ final class ModelConnector implements Connector, Session {
 
     @Override
     public long time() {
-      return Host.current().millis();
+      return position == database.head()
+          ? Host.current().millis()
+          : database.timeOf(position + 1) / 1000;
     }
 
     @Override

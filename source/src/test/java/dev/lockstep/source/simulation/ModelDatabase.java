@@ -7,6 +7,7 @@ import dev.lockstep.source.internal.connector.Scope;
 import dev.lockstep.source.internal.connector.SourceTable;
 import dev.lockstep.source.internal.connector.Subscription;
 import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.storage.Host;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -37,14 +38,22 @@ final class ModelDatabase {
   final Set<TableName> forbidden = new TreeSet<>();
 
   private final Random random;
+  private final Scenario scenario;
   private final ModelKeys keys;
+  private final List<Long> times = new ArrayList<>();
   private final List<Map<TableName, ModelTable>> states = new ArrayList<>(List.of(Map.of()));
   private final List<List<Entry>> log = new ArrayList<>();
   private int numbers = KEYS;
 
-  ModelDatabase(Random random) {
+  ModelDatabase(Random random, Scenario scenario) {
     this.random = random;
-    keys = new ModelKeys(random);
+    this.scenario = scenario;
+    keys = new ModelKeys(random, !scenario.gentle() && random.nextBoolean());
+  }
+
+  /** When a transaction committed, in microseconds. No two did at once. */
+  long timeOf(int position) {
+    return times.get(position - 1);
   }
 
   int head() {
@@ -71,11 +80,12 @@ final class ModelDatabase {
       ModelTable table = now().get(name);
       if (table == null) {
         set(
-            ModelTable.empty(name, random.nextInt(4) > 0, ++numbers, keys.into(name)),
+            ModelTable.empty(
+                name, scenario, scenario.hasKey(name, random), ++numbers, keys.into(name)),
             subscription -> {});
       } else if (random.nextInt(16) == 0) {
         changeSchema(table);
-      } else if (keys.all.isEmpty() && random.nextInt(16) == 0) {
+      } else if (keys.all.isEmpty() && !scenario.gentle() && random.nextInt(16) == 0) {
         swapPartition(table);
       } else {
         changeRow(table);
@@ -84,12 +94,15 @@ final class ModelDatabase {
   }
 
   /** Removes all that keeps a table from being followed. */
-  void cure(boolean shapes) {
+  void cure() {
     forbidden.clear();
     begin();
     for (ModelTable table : List.copyOf(now().values())) {
       table.rows().stream()
-          .filter(row -> row.containsValue(UNPARSABLE) || (shapes && row.containsValue(RESCUED)))
+          .filter(
+              row ->
+                  row.containsValue(UNPARSABLE)
+                      || (scenario.shapes() && row.containsValue(RESCUED)))
           .forEach(row -> deleteAlone(table.description().name(), row));
     }
   }
@@ -137,17 +150,31 @@ final class ModelDatabase {
         .forEach(
             column -> row.put(column.number(), Integer.toString(table.isKeyed() ? ++numbers : 0)));
     row.put(0, Integer.toString(random.nextInt(KEYS)));
+    row.put(ModelTable.WITHHELD, ModelTable.CLEAR);
+    row.put(
+        ModelTable.TIME,
+        random.nextInt(8) == 0
+            ? null
+            : "2020-0%d-0%d".formatted(random.nextInt(1, 4), random.nextInt(1, 3)));
     row.put(
         1,
-        random.nextInt(100) == 0
+        !scenario.gentle() && random.nextInt(100) == 0
             ? UNPARSABLE
-            : random.nextInt(40) == 0 ? RESCUED : Integer.toString(random.nextInt(KEYS / 2)));
+            : !scenario.gentle() && random.nextInt(40) == 0
+                ? RESCUED
+                : Integer.toString(random.nextInt(KEYS / 2)));
     return row;
+  }
+
+  /** How many come before those that DDL changes. */
+  private static int fixedColumns(ModelTable table) {
+    return 2 + table.description().numbers(List.of("t", "z")).size();
   }
 
   private void begin() {
     states.add(new TreeMap<>(now()));
     log.add(new ArrayList<>());
+    times.add(1000 * Host.current().millis() + head());
   }
 
   private void changeRow(ModelTable table) {
@@ -194,14 +221,18 @@ final class ModelDatabase {
     byte[][] cells = table.cells(table.description(), row);
     BitSet omitted = new BitSet();
     int last = cells.length - 1;
-    if (last > 1 && table.isKeyed() && keys.all.isEmpty() && random.nextInt(3) == 0) {
+    if (last >= fixedColumns(table)
+        && !table.description().logsWholeRows()
+        && !scenario.gentle()
+        && keys.all.isEmpty()
+        && random.nextInt(3) == 0) {
       int number = table.columns().get(last).number();
       row.put(number, old.get(number));
       cells[last] = null;
       omitted.set(last);
     }
     boolean moves = !old.get(0).equals(row.get(0));
-    byte[][] before = moves || !table.isKeyed() ? oldCells(table, old) : null;
+    byte[][] before = moves || table.description().logsWholeRows() ? oldCells(table, old) : null;
     set(replace(table, old, row), subscription -> subscription.update(before, cells, omitted));
     if (moves) {
       act(table.description().name(), old.get(0), row.get(0));
@@ -217,7 +248,7 @@ final class ModelDatabase {
             .filter(each -> table.description().column(each).isEmpty())
             .findFirst()
             .orElse(null);
-    int choice = random.nextInt(6);
+    int choice = scenario.gentle() ? 1 : random.nextInt(6);
     if (choice == 0) {
       now().remove(name);
       transaction(head()).add(new Entry(name, Subscription::drop));
@@ -227,13 +258,17 @@ final class ModelDatabase {
       set(
           filled(table, 1).inFile(++numbers),
           subscription -> subscription.reload("had its values rewritten"));
-    } else if (free != null && (choice == 3 || columns.size() == 2)) {
+    } else if (free != null && (choice == 3 || columns.size() == fixedColumns(table))) {
       int number = ++numbers;
       columns.add(ModelTable.column(number, free));
-      ModelTable next = filled(table.withColumns(columns), number);
-      alter(next, Map.of(number, Integer.toString(numbers).getBytes(UTF_8)));
+      if (random.nextBoolean()) {
+        alter(table.withColumns(columns), Map.of());
+      } else {
+        ModelTable next = filled(table.withColumns(columns), number);
+        alter(next, Map.of(number, Integer.toString(numbers).getBytes(UTF_8)));
+      }
     } else {
-      int position = random.nextInt(2, columns.size());
+      int position = random.nextInt(fixedColumns(table), columns.size());
       if (free != null && choice == 4) {
         columns.set(position, columns.get(position).withName(free));
       } else {
@@ -295,6 +330,7 @@ final class ModelDatabase {
   }
 
   private static byte[][] oldCells(ModelTable table, Map<Integer, String> row) {
-    return table.cells(table.description(), table.isKeyed() ? Map.of(0, row.get(0)) : row);
+    return table.cells(
+        table.description(), table.description().logsWholeRows() ? row : Map.of(0, row.get(0)));
   }
 }

@@ -22,9 +22,7 @@ final class ModelKeys {
 
   final List<ForeignKey> all = new ArrayList<>();
 
-  /** Half of all databases have none. */
-  ModelKeys(Random random) {
-    boolean any = random.nextBoolean();
+  ModelKeys(Random random, boolean any) {
     for (TableName child : ModelDatabase.NAMES) {
       if (any && random.nextInt(4) > 0) {
         all.add(

@@ -3,10 +3,7 @@ package dev.lockstep.source.simulation;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.source.internal.connector.ForeignKey;
-import dev.lockstep.source.internal.connector.Section;
 import dev.lockstep.source.internal.connector.SourceTable;
-import dev.lockstep.source.internal.transform.HashSecret;
-import dev.lockstep.source.internal.transform.Transform;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.TableName;
 import java.util.ArrayList;
@@ -15,28 +12,35 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.apache.flink.table.types.logical.DateType;
 import org.apache.flink.table.types.logical.IntType;
 
 /** One state of a source table. A row has its values by column number, and column 0 is the key. */
 record ModelTable(SourceTable description, List<Map<Integer, String>> rows) {
-  static final TableName SHAPED = TableName.parse("db.b");
-  static final Transform TRANSFORM =
-      Transform.parse(
-          new Section(
-              "",
-              Map.of(
-                  "source-table", new Section.Setting(SHAPED.toString(), ""),
-                  "projection", new Section.Setting("\\*, 10 * id + COALESCE(v, 0) AS s", ""),
-                  "filter", new Section.Setting("(id + COALESCE(v, 0)) % 3 <> 0", ""))),
-          HashSecret.NONE);
+  /** The number of the column {@code t}. */
+  static final int TIME = 3;
 
-  static ModelTable empty(TableName name, boolean keyed, int file, List<ForeignKey> foreignKeys) {
+  /** That of {@code z}, and the value that it has in each row. */
+  static final int WITHHELD = 4;
+
+  static final String CLEAR = "in the clear";
+
+  static ModelTable empty(
+      TableName name, Scenario scenario, boolean keyed, int file, List<ForeignKey> foreignKeys) {
+    List<SourceTable.Column> columns =
+        new ArrayList<>(List.of(column(0, "id"), column(1, "v"), column(2, "w")));
+    if (scenario.isShaped(name)) {
+      columns.add(2, column(WITHHELD, "z"));
+    }
+    if (scenario.dated()) {
+      columns.add(2, new SourceTable.Column(TIME, "t", "date", new DateType(), null, false));
+    }
     return new ModelTable(
         new SourceTable(
             name,
-            List.of(column(0, "id"), column(1, "v"), column(2, "w")),
+            columns,
             keyed ? List.of("id") : List.of(),
-            !keyed,
+            !keyed || scenario.wholeRows(),
             new ModelFactory.Fingerprint(file, foreignKeys)),
         List.of());
   }
@@ -64,7 +68,11 @@ record ModelTable(SourceTable description, List<Map<Integer, String>> rows) {
   ModelTable withColumns(List<SourceTable.Column> next) {
     return new ModelTable(
         new SourceTable(
-            description.name(), next, description.key(), !isKeyed(), description.fingerprint()),
+            description.name(),
+            next,
+            description.key(),
+            description.logsWholeRows(),
+            description.fingerprint()),
         rows);
   }
 
@@ -88,7 +96,7 @@ record ModelTable(SourceTable description, List<Map<Integer, String>> rows) {
         .toArray(byte[][]::new);
   }
 
-  /** What {@link #TRANSFORM} makes of it. */
+  /** What the filter and the expression of {@link Scenario#SHAPED} make of it. */
   ModelTable shaped() {
     int sum = -1;
     List<Map<Integer, String>> kept = new ArrayList<>();
@@ -100,7 +108,11 @@ record ModelTable(SourceTable description, List<Map<Integer, String>> rows) {
         kept.add(longer);
       }
     }
-    return withColumns(Stream.concat(columns().stream(), Stream.of(column(sum, "s"))).toList())
+    return withColumns(
+            Stream.concat(
+                    columns().stream().filter(column -> column.number() != WITHHELD),
+                    Stream.of(column(sum, "s")))
+                .toList())
         .withRows(kept);
   }
 

@@ -1,5 +1,6 @@
 package dev.lockstep.source.simulation;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.fail;
 
@@ -15,7 +16,6 @@ import dev.lockstep.source.internal.connector.TablePattern;
 import dev.lockstep.source.internal.load.Reload;
 import dev.lockstep.source.internal.load.SourceSettings;
 import dev.lockstep.source.internal.runtime.PipelineFolder;
-import dev.lockstep.source.internal.runtime.PipelineStatus;
 import dev.lockstep.source.internal.transform.HashSecret;
 import dev.lockstep.source.internal.transform.TableSelection;
 import dev.lockstep.table.TableName;
@@ -29,6 +29,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
@@ -52,7 +53,7 @@ public final class Simulation implements LongFunction<Map<String, Integer>> {
       world.run();
       return world.events;
     } catch (Exception | AssertionError e) {
-      throw new AssertionError("Replay with -Dseed=" + seed, e);
+      throw new AssertionError("Replay with -Dseed=%d: %s".formatted(seed, world.scenario), e);
     } finally {
       real.enter();
     }
@@ -73,8 +74,7 @@ public final class Simulation implements LongFunction<Map<String, Integer>> {
     /** In a calm run tables are mostly live, and in a hectic one mostly loading. */
     private final int calm;
 
-    /** Whether {@link ModelTable#SHAPED} has its transform. */
-    private final boolean shapes;
+    private final Scenario scenario;
 
     private long now = 1_000_000;
     private Timeline timeline;
@@ -84,13 +84,13 @@ public final class Simulation implements LongFunction<Map<String, Integer>> {
 
     World(long seed) {
       random = new Random(new SplittableRandom(seed).nextLong());
-      database = new ModelDatabase(random);
+      scenario = Scenario.of(random);
+      database = new ModelDatabase(random, scenario);
       calm = random.nextInt(1, 4);
-      shapes = random.nextInt(3) == 0;
     }
 
     void run() throws IOException, InterruptedException {
-      referee = new Referee(database, shapes, Timeline.create(storage).latest(), this::count);
+      referee = new Referee(database, scenario, Timeline.create(storage).latest(), this::count);
       for (int left = random.nextInt(20); left > 0; left--) {
         database.transact();
       }
@@ -99,19 +99,25 @@ public final class Simulation implements LongFunction<Map<String, Integer>> {
         disturb();
         step();
       }
-      database.cure(shapes);
+      database.cure();
       attempt.faulty = false;
       for (int step = 0; !hasCaughtUp(); step++) {
         if (step == MOST_STEPS_TO_CATCH_UP) {
-          fail("It does not catch up: " + referee.lines());
+          fail(
+              "It does not catch up with %s, less %s: %s"
+                  .formatted(database.now().keySet(), excluded, referee.lines()));
         }
         step();
       }
+      for (Storage.Entry file : scenario.shapes() ? storage.walk("") : List.<Storage.Entry>of()) {
+        assertThat(new String(storage.read(file.path()), ISO_8859_1))
+            .as(file.path())
+            .doesNotContain(ModelTable.CLEAR);
+        count("file searched");
+      }
       for (TableName table : ModelDatabase.NAMES) {
-        if (!everExcluded.contains(table)) {
-          assertThat(referee.shows(table))
-              .as("whether the lake has %s", table)
-              .isEqualTo(database.now().containsKey(table));
+        if (!everExcluded.contains(table) && !database.now().containsKey(table)) {
+          referee.checkGone(table);
         }
       }
     }
@@ -132,7 +138,7 @@ public final class Simulation implements LongFunction<Map<String, Integer>> {
         count("state lost");
         pending.clear();
         start();
-      } else if (choice < 76) {
+      } else if (choice < 76 && !scenario.gentle()) {
         count("edit");
         toggle(excluded, table);
         everExcluded.add(table);
@@ -144,10 +150,10 @@ public final class Simulation implements LongFunction<Map<String, Integer>> {
                 random.nextBoolean()
                     ? Reload.of(true, List.of())
                     : Reload.of(false, List.of(table)));
-      } else if (choice < 81) {
+      } else if (choice < 81 && !scenario.gentle()) {
         toggle(database.forbidden, table);
       } else if (choice < 85) {
-        database.cure(shapes);
+        database.cure();
       }
     }
 
@@ -187,12 +193,11 @@ public final class Simulation implements LongFunction<Map<String, Integer>> {
       }
     }
 
-    private boolean hasCaughtUp() {
+    private boolean hasCaughtUp() throws IOException {
       Set<TableName> wanted = new TreeSet<>(database.now().keySet());
       wanted.removeAll(excluded);
       return referee.position() == database.head()
-          && referee.lines().size() == wanted.size()
-          && referee.tablesIn(PipelineStatus.State.LIVE).equals(wanted);
+          && referee.liveSources().equals(Optional.of(wanted));
     }
 
     private void start() throws IOException {
@@ -206,8 +211,8 @@ public final class Simulation implements LongFunction<Map<String, Integer>> {
               excluded.stream()
                   .flatMap(table -> TablePattern.parseAll(table.toString()).stream())
                   .toList(),
-              List.of(),
-              shapes ? List.of(ModelTable.TRANSFORM) : List.of(),
+              scenario.routes(),
+              scenario.transforms(),
               TableOptions.parse(Map.of("buckets", Integer.toString(random.nextInt(1, 3)))),
               HashSecret.NONE);
       attempt =

@@ -35,6 +35,12 @@ class SimulationTest {
           .containsKeys(
               "table checked",
               "transform checked",
+              "file searched",
+              "shard checked",
+              "months checked",
+              "deleted rows checked",
+              "history checked",
+              "history replayed",
               "loading",
               "stopped",
               "skipped",
@@ -69,12 +75,21 @@ class SimulationTest {
       value = {
         "the wait for the log to pass a copy | Releases |"
             + " context.settings.connector().hasReached(position, wanted) | true",
-        "the second attempt at a range | TableLifecycle | givenUp(of, slot, (Report.Failed)"
-            + " report); | reported(of, slot, new Report.Copied(0, 0, java.util.Map.of()));",
-        "the replacing of rows by a reload | TableLifecycle | replaced = toReplace; | replaced ="
-            + " List.of();",
-        "the drop of a table that has gone | TableLifecycle |"
-            + " context.journal.emit(Change.drop(target)) | {}",
+        "the second attempt at a range | RangeReports | givenUp(context, table, load, slot,"
+            + " (Report.Failed) report); | apply(context, table, load, slot, new Report.Copied(0,"
+            + " 0, java.util.Map.of()));",
+        "the replacing of rows by a reload | Targets | replaced.contains(lake.name()) | false",
+        "the drop of a table that has gone | Targets | context.journal.emit(Change.drop(target)) |"
+            + " {}",
+        "the wait of a table for its shards | MergedTable | held ? statusOf(behind) | false ?"
+            + " statusOf(behind)",
+        "the tombstone in the last partition of a row | TableOutput | !areInOnePartition(old,"
+            + " stays) | false",
+        "the deleted rows that a load must keep | DeletedRows |"
+            + " stream.writer.output().keepDeleted(row); | {}",
+        "the versions that come during a reload | TableStream | recorder.logged(event); | {}",
+        "the lead of the log over a reconciliation | Reconciliation | changed.get(key) != null |"
+            + " false",
         "the filter on what a copy has seen | TableStream | return frozen != null &&"
             + " transaction.isWithin().test(frozen); | return false;",
         "the lookup after a key has moved | TableWriter | else if (moves | else if (false",

@@ -33,6 +33,7 @@ import picocli.CommandLine.Command;
       ConfigCommand.class,
       CompactCommand.class,
       CleanCommand.class,
+      EraseCommand.class,
       MirrorCommand.class,
       MaintainCommand.class,
       TagCommand.class,

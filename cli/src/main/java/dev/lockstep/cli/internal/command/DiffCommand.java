@@ -9,6 +9,7 @@ import dev.lockstep.source.internal.connector.CatalogTable;
 import dev.lockstep.source.internal.connector.Session;
 import dev.lockstep.source.internal.load.SourceSettings;
 import dev.lockstep.source.internal.runtime.SourceCheck;
+import dev.lockstep.source.internal.transform.Shard;
 import dev.lockstep.source.internal.transform.TableMapping;
 import dev.lockstep.source.internal.transform.TableSelection;
 import dev.lockstep.table.LockstepException;
@@ -91,14 +92,18 @@ final class DiffCommand extends BaseCommand {
   }
 
   private List<CatalogTable> chosen(List<CatalogTable> all, TableSelection selection) {
-    Map<String, CatalogTable> known = new TreeMap<>();
+    Map<String, List<CatalogTable>> known = new TreeMap<>();
     all.forEach(
         table ->
             selection
                 .mappingFor(table.name())
-                .targets()
-                .forEach(target -> known.put(target.toString(), table)));
-    all.forEach(table -> known.put(table.name().toString(), table));
+                .lakeTables()
+                .forEach(
+                    target ->
+                        known
+                            .computeIfAbsent(target.toString(), unused -> new ArrayList<>())
+                            .add(table)));
+    all.forEach(table -> known.put(table.name().toString(), List.of(table)));
     return names.isEmpty()
         ? all
         : names.stream()
@@ -111,6 +116,7 @@ final class DiffCommand extends BaseCommand {
                                 new LockstepException(
                                     "%s is no table of this pipeline. %s"
                                         .formatted(name, Spelling.suggest(name, known.keySet())))))
+            .flatMap(List::stream)
             .distinct()
             .toList();
   }
@@ -126,13 +132,17 @@ final class DiffCommand extends BaseCommand {
         .ifPresent(stored -> selection.learn(table.name(), stored.renames()));
     TableMapping mapping = selection.mappingFor(table.name());
     List<String> problems = mapping.problemsWith(table);
-    for (TableName target : mapping.targets()) {
+    for (TableName target : mapping.allTargets()) {
+      String shown =
+          Shard.isAlias(target)
+              ? "%s (%s)".formatted(Shard.lakeTableOf(target), table.name())
+              : target.toString();
       TableDiff.Report report =
           new TableDiff.Report() {
             @Override
             public void differs(@Nullable String key, String how) {
               differences++;
-              printer.printRow(target.toString(), key, how);
+              printer.printRow(shown, key, how);
             }
 
             @Override
@@ -142,13 +152,13 @@ final class DiffCommand extends BaseCommand {
 
             @Override
             public void read() {
-              rows++;
+              rows += mapping.histories().contains(target) ? 0 : 1;
               if (System.nanoTime() - shownAt >= PROGRESS_NANOS) {
                 shownAt = System.nanoTime();
                 err()
                     .printf(
                         "Comparing %s, table %s: %s so far.%n",
-                        target, place, Count.of(rows, "row"));
+                        shown, place, Count.of(rows, "row"));
               }
             }
           };

@@ -74,10 +74,11 @@ final class ReloadCommand extends BaseCommand {
     Set<String> known = new TreeSet<>(source.statuses().keySet());
     PipelineStatus status = PipelineStatus.read(state, pipeline).orElseThrow();
     for (String target : source.tables().keySet()) {
-      known.addAll(
-          List.of(
-              target,
-              status.storedTable(state, TableName.parse(target)).orElseThrow().name().toString()));
+      known.add(target);
+      status
+          .storedTables(state, TableName.parse(target))
+          .values()
+          .forEach(table -> known.add(table.name().toString()));
     }
     for (TableName name : names) {
       if (!known.contains(name.toString())) {

@@ -46,7 +46,7 @@ final class RunCommand extends BaseCommand {
       List<CatalogTable> tables = run.check();
       for (CatalogTable table : tables) {
         TableMapping mapping = pipeline.source().selection().mappingFor(table.name());
-        mapping.targets().forEach(target -> out().println(table.name() + " -> " + target));
+        mapping.lakeTables().forEach(target -> out().println(table.name() + " -> " + target));
         pipeline.source().selection().remarks(table.table()).forEach(err()::println);
       }
       try (Session session = pipeline.source().connector().connect()) {

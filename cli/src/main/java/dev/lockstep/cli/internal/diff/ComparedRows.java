@@ -10,6 +10,7 @@ import dev.lockstep.source.internal.connector.Session;
 import dev.lockstep.source.internal.transform.Projection;
 import dev.lockstep.source.internal.transform.Replica;
 import dev.lockstep.source.internal.transform.RowDigest;
+import dev.lockstep.source.internal.transform.Shard;
 import java.io.IOException;
 import java.time.DateTimeException;
 import java.util.ArrayList;
@@ -136,9 +137,13 @@ final class ComparedRows {
     RowType lake = replica.rowType();
     GenericRowData spread = new GenericRowData(lake.getFieldCount());
     for (int i = 0; i < type.getFieldCount(); i++) {
+      int position = lake.getFieldIndex(type.getFields().get(i).getName());
       spread.setField(
-          lake.getFieldIndex(type.getFields().get(i).getName()),
-          RowData.createFieldGetter(type.getTypeAt(i), i).getFieldOrNull(row));
+          position,
+          Shard.cast(
+              RowData.createFieldGetter(type.getTypeAt(i), i).getFieldOrNull(row),
+              type.getTypeAt(i),
+              lake.getTypeAt(position)));
     }
     if (replica.rescues()) {
       spread.setField(lake.getFieldIndex(Replica.RESCUED), StringData.fromString(json));

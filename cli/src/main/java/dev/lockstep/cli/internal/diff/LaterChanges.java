@@ -89,6 +89,8 @@ final class LaterChanges {
         } else if (operation instanceof Operation.Alter
             || operation instanceof Operation.Truncate
             || operation instanceof Operation.Drop
+            || operation instanceof Operation.Remove
+            || operation instanceof Operation.Supersede
             || (operation instanceof Operation.Hold hold && hold.replaces())) {
           return false;
         }

@@ -1,32 +1,27 @@
 package dev.lockstep.cli.internal.diff;
 
 import dev.lockstep.committer.internal.read.StateSnapshot;
-import dev.lockstep.committer.internal.read.VisibleTable;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.source.internal.connector.CatalogTable;
 import dev.lockstep.source.internal.connector.Session;
 import dev.lockstep.source.internal.connector.SourceTable;
 import dev.lockstep.source.internal.load.SourceSettings;
+import dev.lockstep.source.internal.load.StoredShards;
 import dev.lockstep.source.internal.load.StoredTable;
 import dev.lockstep.source.internal.runtime.PipelineStatus;
 import dev.lockstep.source.internal.transform.Projection;
 import dev.lockstep.source.internal.transform.Replica;
+import dev.lockstep.source.internal.transform.Shard;
 import dev.lockstep.source.internal.transform.TableMapping;
-import dev.lockstep.table.RowReader;
 import dev.lockstep.table.TableName;
-import dev.lockstep.table.internal.schema.ColumnTypes;
-import dev.lockstep.table.internal.schema.Field;
-import dev.lockstep.table.internal.schema.Schema;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
-import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
@@ -84,27 +79,27 @@ public final class TableDiff {
   private boolean attempt(Session session, SourceTable source, TableName target)
       throws IOException {
     WarehouseState state = timeline.latest();
-    VisibleTable lake = new StateSnapshot(state).find(target).orElse(null);
-
     TableMapping mapping = settings.selection().mappingFor(source.name());
     Projection projection = mapping.project(source);
+    LakeSide lake = find(state, mapping, target).orElse(null);
     Optional<String> unlike =
         lake == null
-            ? Optional.of("the lake has no such table")
-            : unlike(lake.layout().schema(), source, mapping);
+            ? Optional.of("the lake has no such " + (Shard.isAlias(target) ? "shard" : "table"))
+            : lake.unlike(source);
     if (lake == null || unlike.isPresent()) {
       report.differs(null, unlike.orElseThrow());
       return true;
     }
-    Schema stored = lake.layout().schema();
     List<String> compared = projection.outputs().stream().map(Projection.Output::name).toList();
     List<String> read =
-        Stream.concat(compared.stream(), stored.field(Replica.RESCUED).map(Field::name).stream())
+        Stream.concat(
+                compared.stream(),
+                Stream.of(Replica.RESCUED).filter(column -> lake.field(column).isPresent()))
             .toList();
     RowType type =
         RowType.of(
             compared.stream()
-                .map(name -> lake.layout().field(name).type().copy(true))
+                .map(name -> lake.field(name).orElseThrow().type().copy(true))
                 .toArray(LogicalType[]::new),
             compared.toArray(String[]::new));
     Replica multiset =
@@ -114,8 +109,7 @@ public final class TableDiff {
                 replica ->
                     replica.isMultiset() && replica.rowType().getFieldNames().containsAll(compared))
             .orElse(null);
-    try (SortedDigests digests = new SortedDigests();
-        RowReader copied = lake.scan().select(read.toArray(String[]::new)).open()) {
+    try (SortedDigests digests = new SortedDigests()) {
       ComparedRows rows =
           new ComparedRows(
               digests, settings.connector(), projection, type, mapping.lakeKeyOf(source), multiset);
@@ -125,9 +119,7 @@ public final class TableDiff {
         rows.addSource(values);
         report.read();
       }
-      for (RowData row = copied.next(); row != null; row = copied.next()) {
-        rows.addLake(SortedDigests.Side.LAKE, row);
-      }
+      lake.scan(read, row -> rows.addLake(SortedDigests.Side.LAKE, row));
       List<String> found = new ArrayList<>();
       new Tally(
               (key, how) -> {
@@ -140,9 +132,7 @@ public final class TableDiff {
       if (!found.isEmpty() && !addChanges(rows, lake, multiset != null, read)) {
         return false;
       }
-      stored.fields().stream()
-          .map(Field::name)
-          .filter(name -> !compared.contains(name) && !Replica.isOurs(name))
+      lake.columnsBeyond(compared)
           .forEach(
               name -> report.differs(null, "only the lake has the column '%s'".formatted(name)));
       if (!found.isEmpty()) {
@@ -153,8 +143,7 @@ public final class TableDiff {
   }
 
   private boolean addChanges(
-      ComparedRows rows, VisibleTable lake, boolean multiset, List<String> columns)
-      throws IOException {
+      ComparedRows rows, LakeSide lake, boolean multiset, List<String> columns) throws IOException {
     WarehouseState later = timeline.latest();
     if (PipelineStatus.read(later, pipeline).filter(PipelineStatus::isRunning).isPresent()) {
       try (Session session = settings.connector().connect()) {
@@ -162,43 +151,35 @@ public final class TableDiff {
       }
     }
     return multiset
-        ? LaterChanges.visit(
-            lake, later, List.of(Replica.ROW), row -> rows.addChange(row.getBinary(0)))
-        : LaterChanges.visit(
-            lake, later, columns, row -> rows.addLake(SortedDigests.Side.CHANGE, row));
+        ? lake.visitChanges(later, List.of(Replica.ROW), row -> rows.addChange(row.getBinary(0)))
+        : lake.visitChanges(later, columns, row -> rows.addLake(SortedDigests.Side.CHANGE, row));
   }
 
   /** What a pipeline has stored with one of its lake tables. */
   public static Optional<StoredTable> storedTable(
       WarehouseState state, String pipeline, TableName target) throws IOException {
     PipelineStatus status = PipelineStatus.read(state, pipeline).orElse(null);
-    return status == null ? Optional.empty() : status.storedTable(state, target);
+    return status == null
+        ? Optional.empty()
+        : Optional.ofNullable(status.storedTables(state, Shard.lakeTableOf(target)).get(target));
   }
 
-  /** Why the rows of the two cannot be compared, if they cannot. */
-  private static Optional<String> unlike(Schema stored, SourceTable source, TableMapping mapping) {
-    Projection projection = mapping.project(source);
-    List<String> columns =
-        projection.outputs().stream()
-            .filter(
-                output ->
-                    stored
-                        .field(output.name())
-                        .filter(
-                            field ->
-                                ColumnTypes.holds(
-                                    field.type().copy(true), projection.typeOf(output)))
-                        .isEmpty())
-            .map(Projection.Output::name)
-            .toList();
-    if (!columns.isEmpty()) {
-      return Optional.of("the lake lacks the columns %s, or has other types".formatted(columns));
-    }
-    List<String> key = stored.names(stored.key());
-    return Set.copyOf(key.contains(Replica.ROW) ? List.<String>of() : key)
-            .equals(Set.copyOf(mapping.lakeKeyOf(source)))
-        ? Optional.empty()
-        : Optional.of("the lake has another key");
+  private Optional<LakeSide> find(WarehouseState state, TableMapping mapping, TableName target)
+      throws IOException {
+    TableName name = Shard.lakeTableOf(target);
+    PipelineStatus status = PipelineStatus.read(state, pipeline).orElse(null);
+    Shard shard =
+        status == null || !Shard.isAlias(target)
+            ? null
+            : status
+                .storedWith(state, name)
+                .flatMap(StoredShards::decode)
+                .flatMap(stored -> stored.shard(target))
+                .orElse(null);
+    return new StateSnapshot(state)
+        .find(name)
+        .filter(table -> shard != null || !Shard.isAlias(target))
+        .map(table -> new LakeSide(table, mapping, shard, mapping.histories().contains(target)));
   }
 
   /** Goes through the digests key by key. */

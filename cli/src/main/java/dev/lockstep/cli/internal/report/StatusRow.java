@@ -2,7 +2,6 @@ package dev.lockstep.cli.internal.report;
 
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.state.WarehouseState;
-import dev.lockstep.source.internal.load.StoredTable;
 import dev.lockstep.source.internal.runtime.PipelineFolder;
 import dev.lockstep.source.internal.runtime.PipelineStatus;
 import java.io.IOException;
@@ -42,10 +41,9 @@ public record StatusRow(
             of(
                 pipeline,
                 line,
-                pipeline
-                    .storedTable(state, line.table())
-                    .map(StoredTable::remarks)
-                    .orElse(List.of())));
+                pipeline.storedTables(state, line.table()).values().stream()
+                    .flatMap(table -> table.remarks().stream())
+                    .toList()));
       }
       if (lines.isEmpty()) {
         rows.add(

@@ -4,10 +4,12 @@ import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.TableDefinition;
 import dev.lockstep.table.internal.config.TableOptions;
 import dev.lockstep.table.internal.schema.ColumnTypes;
+import dev.lockstep.table.internal.schema.PartitionUnit;
 import dev.lockstep.table.internal.schema.TableLayout;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -48,12 +50,19 @@ final class AlterRules {
                 table ->
                     Stream.ofNullable(table.options().get(TableOptions.ORDERING_FIELD.key()))
                         .toList());
+    if (!unitOf(before).equals(unitOf(after))) {
+      throw refusal("its partition key cannot change from %s".formatted(before.partitionKeys()));
+    }
     roles.forEach(
         (role, columns) -> {
           if (!columns.apply(before).stream().map(newName).toList().equals(columns.apply(after))) {
             throw refusal("its %s cannot change from %s".formatted(role, columns.apply(before)));
           }
         });
+  }
+
+  private static Optional<PartitionUnit> unitOf(TableDefinition table) {
+    return TableOptions.parse(table.options()).find(TableOptions.PARTITION_UNIT);
   }
 
   private void checkType(RowType.RowField column, @Nullable LogicalType old) {

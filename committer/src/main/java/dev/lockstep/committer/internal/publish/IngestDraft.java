@@ -137,13 +137,18 @@ public final class IngestDraft {
 
   private void add(Operation staged) throws IOException {
     int id = staged.table();
-    boolean bookkeeping = staged instanceof Operation.Note || staged instanceof Operation.Abandon;
+
     TableEntry entry = state.table(id);
-    if (!bookkeeping
+    if (!isBookkeeping(staged)
         && !(staged instanceof Operation.Drop || staged instanceof Operation.Preload)) {
       entry.requireLive();
     }
     TableState table = tables.containsKey(id) ? tables.get(id) : entry.state();
+    if (staged instanceof Operation.Supersede supersede) {
+      writtenAs.clear();
+      supersede(supersede, table);
+      return;
+    }
     Optional<Operation> resolved = resolve(staged, table, entry.name());
     if (staged instanceof Operation.Define define) {
       writtenAs.add(define.schema());
@@ -151,11 +156,54 @@ public final class IngestDraft {
       writtenAs.clear();
     }
     if (resolved.isPresent()) {
-      operations.add(resolved.get());
-      table = table.after(new Step(state.head().number() + 1, 0, writer, resolved.get()));
-      tables.put(id, table);
-      hidden |= !bookkeeping && table.holds().containsKey(writer);
-      visible |= !bookkeeping && !table.holds().containsKey(writer);
+      record(resolved.get(), table);
+    }
+    if (staged instanceof Operation.Release) {
+      removeSuperseded(id, table);
+    }
+  }
+
+  private TableState record(Operation operation, TableState before) {
+    TableState table = before.after(new Step(state.head().number() + 1, 0, writer, operation));
+    operations.add(operation);
+    tables.put(operation.table(), table);
+    if (!isBookkeeping(operation)) {
+      hidden |= table.holds().containsKey(writer);
+      visible |= !table.holds().containsKey(writer);
+    }
+    return table;
+  }
+
+  private static boolean isBookkeeping(Operation operation) {
+    return operation instanceof Operation.Note || operation instanceof Operation.Abandon;
+  }
+
+  /** The ingest has no earlier runs in those partitions, since their ids are not known yet. */
+  private void supersede(Operation.Supersede staged, TableState before) throws IOException {
+    TableState table = before.holds().containsKey(writer) ? record(staged, before) : before;
+    TableState.Contents contents = table.contentsFor(writer);
+    if (contents != null && (staged.replaces() || table.holds().containsKey(writer))) {
+      remove(staged.table(), contents, staged::covers, table);
+    }
+  }
+
+  private void removeSuperseded(int id, TableState beforeRelease) throws IOException {
+    TableState.Hold hold = beforeRelease.holds().get(writer);
+    TableState.Contents shown = beforeRelease.visible();
+    if (hold != null && !hold.replaces() && !hold.superseded().isEmpty() && shown != null) {
+      remove(id, shown, hold::replaces, requireNonNull(tables.get(id)));
+    }
+  }
+
+  private void remove(int id, TableState.Contents from, Predicate<Run> chosen, TableState table)
+      throws IOException {
+    List<RunId> removed =
+        from.runs().load(state.storage()).stream()
+            .filter(placed -> chosen.test(placed.run()))
+            .map(PlacedRun::id)
+            .toList();
+    if (!removed.isEmpty()) {
+      record(new Operation.Remove(id, removed), table);
     }
   }
 
@@ -175,6 +223,9 @@ public final class IngestDraft {
     }
     if (staged instanceof Operation.Append append) {
       TableState.Contents target = requireNonNull(contents);
+      if (state.writer(writer).resumable() == null) {
+        Constraints.requireFixedPartitions(name, target.schema());
+      }
       rows.check(layoutOf(append, target.schema()), writtenAs, append.runs(), () -> runsOf(target));
     }
     if (staged instanceof Operation.Preload copied) {
@@ -234,7 +285,14 @@ public final class IngestDraft {
             ? Constraints.carryOver(shown.schema(), gathered)
             : join(name, table, hold, gathered);
     if (held != null) {
-      rows.check(layoutOf(staged, released), List.of(gathered), runsOf(held), () -> runsOf(shown));
+      rows.check(
+          layoutOf(staged, released),
+          List.of(gathered),
+          runsOf(held),
+          () ->
+              runsOf(shown).stream()
+                  .filter(run -> hold.replaces() || !hold.replaces(run))
+                  .toList());
     }
     return new Operation.Release(staged.table(), released);
   }

@@ -21,7 +21,9 @@ public record Slice(int bucket, int buckets, int group, int groups) {
     int buckets =
         runs.stream().mapToInt(run -> run.run().bucket().count()).min().orElse(schema.buckets());
     int groups =
-        schema.isKeyed() && schema.partition().isEmpty() ? 1 : Math.max(1, WANTED / buckets);
+        schema.isKeyed() && (schema.partition().isEmpty() || schema.rowsMove())
+            ? 1
+            : Math.max(1, WANTED / buckets);
     return IntStream.range(0, buckets * groups)
         .mapToObj(number -> new Slice(number % buckets, buckets, number / buckets, groups))
         .toList();

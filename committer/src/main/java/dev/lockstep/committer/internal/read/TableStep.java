@@ -18,12 +18,14 @@ import dev.lockstep.table.internal.schema.TableLayout;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.apache.flink.types.RowKind;
 
 /**
  * What one commit did to the rows of one table, or all its rows as if that commit had added them.
@@ -33,8 +35,23 @@ public final class TableStep {
    * Runs that are compared with each other and with no others.
    *
    * @param name orders the parts of a slice, and is the same whoever plans them
+   * @param kinds those of its changes that belong to it
    */
-  public record Part(String name, Bucket bucket, List<Run> before, List<Run> after) {}
+  public record Part(
+      String name, Bucket bucket, List<Run> before, List<Run> after, Set<RowKind> kinds) {
+    Part(String name, Bucket bucket, List<Run> before, List<Run> after) {
+      this(name, bucket, before, after, EnumSet.allOf(RowKind.class));
+    }
+
+    /** A key must leave one partition before it enters another, so all deletes come first. */
+    private Stream<Part> deletesFirst() {
+      EnumSet<RowKind> deletes = EnumSet.of(RowKind.DELETE);
+      Part others = new Part("1/" + name, bucket, before, after, EnumSet.complementOf(deletes));
+      return before.isEmpty()
+          ? Stream.of(others)
+          : Stream.of(new Part("0/" + name, bucket, before, after, deletes), others);
+    }
+  }
 
   private final Schema view;
   private final List<PlacedRun> before;
@@ -78,6 +95,7 @@ public final class TableStep {
     List<Part> parts = view.isKeyed() ? buckets(slice, old, fresh) : addedRuns(old, fresh);
     return parts.stream()
         .filter(part -> !part.before.equals(part.after))
+        .flatMap(part -> view.rowsMove() ? part.deletesFirst() : Stream.of(part))
         .sorted(Comparator.comparing(Part::name))
         .toList();
   }
@@ -136,6 +154,7 @@ public final class TableStep {
   private Optional<String> misfit(Schema stored) {
     if (!stored.key().equals(view.key())
         || !stored.partition().equals(view.partition())
+        || stored.unit() != view.unit()
         || !stored.orderingIds().equals(view.orderingIds())) {
       return Optional.of("the table has another key there");
     }

@@ -14,11 +14,14 @@ import dev.lockstep.table.internal.schema.FieldCatalog;
 import dev.lockstep.table.internal.schema.Schema;
 import dev.lockstep.table.internal.storage.Storage;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
+import java.util.SortedSet;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -63,15 +66,33 @@ public record TableState(
    * @param dropped the ids of the fields that the writer has dropped meanwhile
    * @param renamed those that it has renamed
    * @param truncated whether the writer has truncated it, which outdates all copied rows
+   * @param superseded see {@link Operation.Supersede}
    */
   public record Hold(
       boolean replaces,
       @Nullable Contents contents,
       List<Integer> dropped,
       List<Integer> renamed,
-      boolean truncated) {
+      boolean truncated,
+      @JsonSetter(nulls = Nulls.AS_EMPTY) SortedSet<String> superseded) {
     Hold(boolean replaces, @Nullable Contents contents) {
-      this(replaces, contents, List.of(), List.of(), false);
+      this(replaces, contents, List.of(), List.of(), false, new TreeSet<>());
+    }
+
+    /** Whether its release takes a visible run away. */
+    public boolean replaces(Run run) {
+      String partition = run.bucket().partition();
+      SortedSet<String> before = superseded.headSet(partition + "g");
+      return replaces || (!before.isEmpty() && partition.startsWith(before.last()));
+    }
+
+    Hold after(Operation.Supersede supersede) {
+      SortedSet<String> next = new TreeSet<>(superseded);
+      next.remove(supersede.prefix());
+      if (supersede.replaces()) {
+        next.add(supersede.prefix());
+      }
+      return new Hold(replaces, contents, dropped, renamed, truncated, next);
     }
 
     Hold after(Alteration alteration) {
@@ -80,7 +101,8 @@ public record TableState(
           contents,
           Stream.concat(dropped.stream(), alteration.dropped().stream()).toList(),
           Stream.concat(renamed.stream(), alteration.renamed().stream()).toList(),
-          truncated);
+          truncated,
+          superseded);
     }
   }
 
@@ -93,6 +115,26 @@ public record TableState(
   public @Nullable Contents contentsFor(String writer) {
     Hold hold = holds.get(writer);
     return hold != null ? hold.contents : visible;
+  }
+
+  /**
+   * The runs that a writer would show if it released its hold, of those contents whose schema it
+   * can read.
+   */
+  public List<Run> runsFor(String writer, Storage storage, Predicate<Schema> readable)
+      throws IOException {
+    Hold hold = holds.get(writer);
+    List<Run> runs = new ArrayList<>();
+    if (visible != null && (hold == null || !hold.replaces) && readable.test(visible.schema)) {
+      visible.runs.load(storage).stream()
+          .map(PlacedRun::run)
+          .filter(run -> hold == null || !hold.replaces(run))
+          .forEach(runs::add);
+    }
+    if (hold != null && hold.contents != null && readable.test(hold.contents.schema)) {
+      hold.contents.runs.load(storage).forEach(placed -> runs.add(placed.run()));
+    }
+    return runs;
   }
 
   /** What each writer's hold has gathered and, under the empty string, what is visible. */
@@ -197,11 +239,14 @@ public record TableState(
     if (operation instanceof Operation.Truncate) {
       Contents empty = new Contents(requireNonNull(contents).schema, RunList.EMPTY);
       return holds.containsKey(writer)
-          ? withHold(writer, new Hold(true, empty, List.of(), List.of(), true))
+          ? withHold(writer, new Hold(true, empty, List.of(), List.of(), true, new TreeSet<>()))
           : with(writer, empty);
     }
     if (operation instanceof Operation.Hold hold) {
       return withHold(writer, new Hold(hold.replaces(), null));
+    }
+    if (operation instanceof Operation.Supersede supersede) {
+      return withHold(writer, requireNonNull(holds.get(writer)).after(supersede));
     }
     if (operation instanceof Operation.Release release) {
       RunList kept =
@@ -249,7 +294,14 @@ public record TableState(
     Hold hold = holds.get(writer);
     return hold != null
         ? withHold(
-            writer, new Hold(hold.replaces, contents, hold.dropped, hold.renamed, hold.truncated))
+            writer,
+            new Hold(
+                hold.replaces,
+                contents,
+                hold.dropped,
+                hold.renamed,
+                hold.truncated,
+                hold.superseded))
         : new TableState(catalog, contents, holds, tags, since, notes);
   }
 

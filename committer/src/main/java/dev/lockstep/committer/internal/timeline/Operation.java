@@ -35,6 +35,7 @@ import org.jspecify.annotations.Nullable;
   @JsonSubTypes.Type(value = Operation.Forget.class, name = "forget"),
   @JsonSubTypes.Type(value = Operation.Truncate.class, name = "truncate"),
   @JsonSubTypes.Type(value = Operation.Hold.class, name = "hold"),
+  @JsonSubTypes.Type(value = Operation.Supersede.class, name = "supersede"),
   @JsonSubTypes.Type(value = Operation.Release.class, name = "release"),
   @JsonSubTypes.Type(value = Operation.Abandon.class, name = "abandon")
 })
@@ -153,6 +154,17 @@ public sealed interface Operation {
    * One that replaces discards what an earlier hold had gathered.
    */
   record Hold(int table, boolean replaces) implements Operation {}
+
+  /**
+   * Says whether the writer's hold replaces the partitions whose encoding begins with a prefix.
+   * When staged, it also discards what the writer has in them, which a commit records as a {@link
+   * Remove}.
+   */
+  record Supersede(int table, String prefix, boolean replaces) implements Operation {
+    public boolean covers(Run run) {
+      return run.bucket().partition().startsWith(prefix);
+    }
+  }
 
   /** Reveals what the writer's hold gathered. A commit records the schema that results. */
   record Release(int table, @Nullable Schema schema) implements Operation {}

@@ -35,6 +35,7 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryRowData;
+import org.apache.flink.types.RowKind;
 
 /**
  * One table as a transaction sees it: the snapshot's runs, then its staged runs, then its buffer.
@@ -89,10 +90,25 @@ final class TableDraft {
     constraints.check(row, null);
   }
 
-  void write(RowData row) {
+  void write(RowData row) throws IOException {
     BinaryRowData copy = rows.encode(row).copy();
     keys.encode(copy, key);
     footprint.addKey(key);
+    if (RowCheck.isUpsert(row)) {
+      Constraints.requireFixedPartitions(layout.name(), layout.schema());
+    } else if (layout.schema().rowsMove()) {
+      // A tombstone must have the time of the row that it deletes.
+      RowData stored =
+          new KeyLookup(
+                  base.storage(),
+                  layout.schema(),
+                  base.runs().stream().map(PlacedRun::run).toList())
+              .of(key);
+      if (stored != null) {
+        stored.setRowKind(RowKind.DELETE);
+        copy = rows.encode(stored).copy();
+      }
+    }
     buffer.computeIfAbsent(ByteBuffer.wrap(key.toArray()), unused -> new ArrayList<>(1)).add(copy);
     bufferedBytes += ROW_OVERHEAD_BYTES + copy.getSizeInBytes();
   }

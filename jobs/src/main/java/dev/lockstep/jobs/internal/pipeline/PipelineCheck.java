@@ -1,5 +1,7 @@
 package dev.lockstep.jobs.internal.pipeline;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.committer.internal.read.StateSnapshot;
 import dev.lockstep.committer.internal.state.SourceState;
 import dev.lockstep.committer.internal.state.WarehouseState;
@@ -11,6 +13,7 @@ import dev.lockstep.source.internal.load.Journal;
 import dev.lockstep.source.internal.load.Reload;
 import dev.lockstep.source.internal.load.SourceSettings;
 import dev.lockstep.source.internal.runtime.PipelineFolder;
+import dev.lockstep.source.internal.runtime.PipelineStatus;
 import dev.lockstep.source.internal.runtime.SourceCheck;
 import dev.lockstep.source.internal.runtime.Takeover;
 import dev.lockstep.table.LockstepException;
@@ -62,6 +65,9 @@ public final class PipelineCheck {
    */
   public List<CatalogTable> run(boolean everyTable) throws IOException {
     SourceSettings source = pipeline.source();
+    if (lake != null && everyTable) {
+      learnRenames(lake);
+    }
     try (Session session = source.connector().connect()) {
       List<CatalogTable> tables = SourceCheck.run(source, session, resumes(), everyTable);
       requireKnown(tables);
@@ -75,6 +81,18 @@ public final class PipelineCheck {
         session.requireLogFrom(position.position());
       }
       return tables;
+    }
+  }
+
+  /** A withheld column that the source has renamed is no fault of the file's. */
+  private void learnRenames(WarehouseState state) throws IOException {
+    PipelineStatus status = PipelineStatus.read(state, pipeline.writerName()).orElse(null);
+    for (PipelineStatus.Line line :
+        status == null ? List.<PipelineStatus.Line>of() : status.lines()) {
+      requireNonNull(status)
+          .storedTables(state, line.table())
+          .values()
+          .forEach(table -> pipeline.source().selection().learn(table.name(), table.renames()));
     }
   }
 
@@ -95,7 +113,7 @@ public final class PipelineCheck {
   private void requireWritable(List<CatalogTable> tables, StateSnapshot snapshot)
       throws IOException {
     for (CatalogTable table : tables) {
-      for (TableName target : pipeline.source().selection().mappingFor(table.name()).targets()) {
+      for (TableName target : pipeline.source().selection().mappingFor(table.name()).lakeTables()) {
         snapshot
             .find(target)
             .ifPresent(stored -> Constraints.requireNoCheck(target, stored.layout().schema()));

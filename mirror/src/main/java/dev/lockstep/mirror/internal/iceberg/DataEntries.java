@@ -1,10 +1,13 @@
 package dev.lockstep.mirror.internal.iceberg;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.mirror.internal.image.Image;
 import dev.lockstep.mirror.internal.image.LiveFile;
 import dev.lockstep.table.internal.parquet.DataFileReader;
 import dev.lockstep.table.internal.parquet.FileProfile;
 import dev.lockstep.table.internal.schema.Field;
+import dev.lockstep.table.internal.schema.PartitionUnit;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
@@ -71,7 +74,15 @@ record DataEntries(Image image, IcebergSchema schema, StorageIo io) {
       Field field = schema.partition.get(position);
       Object value =
           RowData.createFieldGetter(field.type().copy(true), position).getFieldOrNull(reader.row());
-      partition.set(position, value == null ? null : IcebergSchema.valueOf(value, field.type()));
+      if (value != null && image.schema().isDivided(field.id())) {
+        partition.set(
+            position,
+            (int)
+                requireNonNull(image.schema().unit())
+                    .numberOf(PartitionUnit.millisAt(reader.row(), position, field.type())));
+      } else {
+        partition.set(position, value == null ? null : IcebergSchema.valueOf(value, field.type()));
+      }
     }
     return partition;
   }

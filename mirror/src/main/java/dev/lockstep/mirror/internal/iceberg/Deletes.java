@@ -50,7 +50,13 @@ final class Deletes {
   private static final Field POSITION = field(MetadataColumns.DELETE_FILE_POS, new BigIntType());
   private static final Schema POSITIONS =
       new Schema(
-          List.of(PATH, POSITION), List.of(PATH.id(), POSITION.id()), List.of(), null, 1, null);
+          List.of(PATH, POSITION),
+          List.of(PATH.id(), POSITION.id()),
+          List.of(),
+          null,
+          null,
+          1,
+          null);
 
   private final Storage storage;
   private final StorageIo io;

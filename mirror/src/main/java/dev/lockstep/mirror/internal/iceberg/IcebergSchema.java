@@ -12,6 +12,7 @@ import dev.lockstep.table.internal.row.Timestamps;
 import dev.lockstep.table.internal.schema.ColumnTypes;
 import dev.lockstep.table.internal.schema.Field;
 import dev.lockstep.table.internal.schema.InitialValues;
+import dev.lockstep.table.internal.schema.PartitionUnit;
 import dev.lockstep.table.internal.schema.Schema;
 import java.nio.ByteBuffer;
 import java.util.Iterator;
@@ -34,6 +35,9 @@ import org.apache.iceberg.types.Types;
 /** A table's schema and values in Iceberg's terms. Fields keep their ids. */
 final class IcebergSchema {
   private static final int FIRST_PARTITION_ID = 1000;
+
+  /** A column has another partition field for each unit that has divided it. */
+  private static final int IDS_PER_UNIT = 1_000_000;
 
   final org.apache.iceberg.Schema schema;
   final PartitionSpec spec;
@@ -60,14 +64,22 @@ final class IcebergSchema {
     ObjectNode json = JsonNodeFactory.instance.objectNode().put("spec-id", 0);
     ArrayNode fields = json.putArray("fields");
     partition.forEach(
-        field ->
-            fields
-                .addObject()
-                .put("name", field.name())
-                .put("transform", "identity")
-                .put("source-id", field.id())
-                .put("field-id", FIRST_PARTITION_ID + field.id()));
+        field -> fields.addObject().put("source-id", field.id()).setAll(transformOf(ours, field)));
     spec = PartitionSpecParser.fromJson(schema, json.toString());
+  }
+
+  private static ObjectNode transformOf(Schema ours, Field field) {
+    PartitionUnit unit = ours.isDivided(field.id()) ? ours.unit() : null;
+    String name = field.name();
+    while (unit != null && ours.field(name).isPresent()) {
+      name += "_" + unit;
+    }
+    int units = unit == null ? 0 : 1 + List.of(PartitionUnit.values()).indexOf(unit);
+    return JsonNodeFactory.instance
+        .objectNode()
+        .put("name", name)
+        .put("transform", unit == null ? "identity" : unit.toString())
+        .put("field-id", FIRST_PARTITION_ID + units * IDS_PER_UNIT + field.id());
   }
 
   /** Iceberg reads every narrower type right, but has defaults only from format 3 on. */
@@ -81,7 +93,8 @@ final class IcebergSchema {
         .allMatch(
             field -> {
               Types.NestedField namesake = schema.findField(field.name());
-              return namesake == null || namesake.fieldId() == field.sourceId();
+              return namesake == null
+                  || (namesake.fieldId() == field.sourceId() && field.transform().isIdentity());
             });
   }
 

@@ -72,7 +72,7 @@ final class CatalogTables {
     return CatalogTable.newBuilder()
         .schema(schema.build())
         .comment(remarks.comment())
-        .partitionKeys(stored.names(stored.partition()))
+        .partitionKeys(stored.unit() == null ? stored.names(stored.partition()) : List.of())
         .options(optionsOf(table, catalog));
   }
 
@@ -80,6 +80,7 @@ final class CatalogTables {
   static Map<String, String> optionsOf(TableLayout table, Options catalog) {
     Map<String, String> options =
         new HashMap<>(table.schema().toDefinition(table.name()).options());
+    options.remove(TableOptions.PARTITION_UNIT.key());
     for (Field field : table.schema().fields()) {
       if (StoredTypes.hasLengths(field.type()) && !catalog.get(SqlOptions.ALLOW_TRUNCATION)) {
         options.put(

@@ -184,7 +184,7 @@ final class LakeCatalog extends DatabaseCatalog {
       throws TableNotExistException, TableNotPartitionedException {
     VisibleTable table =
         lake.find(path).orElseThrow(() -> new TableNotExistException(getName(), path));
-    if (table.layout().schema().partition().isEmpty()) {
+    if (table.layout().schema().partition().isEmpty() || table.layout().schema().unit() != null) {
       throw new TableNotPartitionedException(getName(), path);
     }
     return lake.read(timeline -> PartitionSpecs.matching(table, spec));

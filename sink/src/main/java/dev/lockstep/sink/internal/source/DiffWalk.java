@@ -9,11 +9,13 @@ import dev.lockstep.table.internal.storage.Storage;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.data.utils.ProjectedRowData;
+import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 /** Walks what a commit changed, in an order that it can resume at any key. */
@@ -25,6 +27,7 @@ final class DiffWalk implements Walk {
   private final Iterator<TableStep.Part> parts;
   private @Nullable Diff diff;
   private String part;
+  private Set<RowKind> kinds = Set.of();
   private long keys;
 
   /** How many keys of the current part an earlier walk has done. */
@@ -56,12 +59,16 @@ final class DiffWalk implements Walk {
       diff = new Diff(storage, schema, next.bucket(), next.before(), next.after());
       done = next.name().equals(start.part()) ? start.keys() : 0;
       part = next.name();
+      kinds = next.kinds();
       keys = 0;
     }
     if (++keys <= done) {
       return List.of();
     }
     List<BinaryRowData> changes = diff.changes();
+    if (!changes.isEmpty() && !kinds.contains(changes.get(0).getRowKind())) {
+      return List.of();
+    }
     return chosen.length == schema.fields().size()
         ? changes
         : changes.stream().map(row -> ProjectedRowData.from(chosen).replaceRow(row)).toList();

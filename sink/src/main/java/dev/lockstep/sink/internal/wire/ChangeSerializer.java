@@ -51,7 +51,9 @@ public final class ChangeSerializer extends ImmutableSerializer<Change> {
           Change.Kind.ABANDON,
           Change.Kind.STATUS,
           Change.Kind.STATE,
-          Change.Kind.RESUME);
+          Change.Kind.RESUME,
+          Change.Kind.TRUNCATE_SHARD,
+          Change.Kind.ABANDON_SHARD);
 
   private record Known(byte[] stored, RowEncoder rows) {}
 
@@ -120,7 +122,10 @@ public final class ChangeSerializer extends ImmutableSerializer<Change> {
   }
 
   private static boolean hasDetail(Change.Kind kind) {
-    return !hasTable(kind) || kind == Change.Kind.PARTIAL_ROW || kind == Change.Kind.ALTER;
+    return switch (kind) {
+      case PARTIAL_ROW, ALTER, TRUNCATE_SHARD, ABANDON_SHARD -> true;
+      default -> !hasTable(kind);
+    };
   }
 
   private static RowData readRow(TableDefinition table, DataInputView source) throws IOException {

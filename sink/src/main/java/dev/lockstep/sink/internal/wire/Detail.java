@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
   @JsonSubTypes.Type(Detail.Omitted.class),
   @JsonSubTypes.Type(Detail.Altered.class),
   @JsonSubTypes.Type(Detail.Named.class),
+  @JsonSubTypes.Type(Detail.Shard.class),
   @JsonSubTypes.Type(Detail.Position.class),
   @JsonSubTypes.Type(Detail.Status.class),
   @JsonSubTypes.Type(Detail.State.class),
@@ -29,6 +30,9 @@ public sealed interface Detail {
       implements Detail {}
 
   record Named(TableName table) implements Detail {}
+
+  /** The value of a table's first partition column. */
+  record Shard(String value) implements Detail {}
 
   record Position(SourcePosition position) implements Detail {}
 

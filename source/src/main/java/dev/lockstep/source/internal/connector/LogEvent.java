@@ -4,6 +4,7 @@ import dev.lockstep.table.TableName;
 import java.util.BitSet;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What a {@link LogReader} reports. A transaction ends with the poll that began it. */
@@ -14,8 +15,16 @@ public sealed interface LogEvent {
    *
    * @param isWithin whether it is before a position, or part of a {@linkplain Session#freeze
    *     frozen} state
+   * @param micros when it committed, in microseconds since 1970
+   * @param id its name in the source
    */
-  record Begin(Predicate<String> isWithin) implements LogEvent {}
+  record Begin(Predicate<String> isWithin, long micros, Supplier<@Nullable String> id)
+      implements LogEvent {
+    /** For changes whose transaction is not known. */
+    public static Begin at(long micros) {
+      return new Begin(position -> false, micros, () -> null);
+    }
+  }
 
   /** A selected table exists. This may be said any number of times. */
   record Found(TableName table) implements LogEvent {}
@@ -30,7 +39,7 @@ public sealed interface LogEvent {
   /**
    * A row has changed.
    *
-   * @param before null if the key is the same
+   * @param before null if the key is the same, unless the table logs whole rows
    * @param omitted the positions of values that are the same as before, and in neither row
    */
   record Update(

@@ -74,11 +74,10 @@ public final class Subscriptions {
     return additions;
   }
 
-  /** See {@link LogEvent.Begin}. */
-  public void begin(Predicate<String> isWithin) {
-    transaction = isWithin;
+  public void begin(LogEvent.Begin next) {
+    transaction = next.isWithin();
     within.clear();
-    events.accept(new LogEvent.Begin(isWithin));
+    events.accept(next);
   }
 
   public void found(TableName table) {

@@ -6,6 +6,7 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -22,6 +23,12 @@ import org.jspecify.annotations.Nullable;
  */
 public record TablePattern(@Nullable String database, Pattern names) implements Serializable {
   private static final String JOINT = "\0";
+
+  /**
+   * An escape, a class of characters, the start of a group that captures nothing, or one character.
+   */
+  private static final Pattern TOKEN =
+      Pattern.compile("\\\\.|\\[(?:\\\\.|[^]])*+]|\\(\\?|.", Pattern.DOTALL);
 
   /** Parses patterns with commas between them. */
   public static List<TablePattern> parseAll(String text) {
@@ -45,6 +52,38 @@ public record TablePattern(@Nullable String database, Pattern names) implements 
   /** Whether it spells out each name that it matches, and has no wildcard. */
   public boolean namesInFull() {
     return StringUtils.containsNone(names.pattern().replace("(?:", "("), ".*+?[{\\");
+  }
+
+  /**
+   * Whether two tables that it matches can agree in some of its groups and, with {@code inName}, in
+   * their own names. The same name in any schema is not taken to be meant.
+   */
+  public boolean canMatchAlike(Set<Integer> groups, boolean inName) {
+    String[] parts = without(groups).split(JOINT, -1);
+    return (!inName && varies(parts[1]))
+        || (varies(parts[0]) && !(parts[0].equals("(?:.*)") && (inName || !groups.isEmpty())));
+  }
+
+  private static boolean varies(String expression) {
+    return StringUtils.containsAny(
+        expression.replaceAll("\\\\\\P{Alpha}|\\(\\?:", ""), ".*+?[{\\|");
+  }
+
+  /** Its expression with some groups cut out. */
+  private String without(Set<Integer> groups) {
+    StringBuilder rest = new StringBuilder();
+    int group = 0;
+    int depth = 0;
+    for (MatchResult token : TOKEN.matcher(names.pattern()).results().toList()) {
+      boolean opens = token.group().startsWith("(");
+      boolean chosen = token.group().equals("(") && groups.contains(++group);
+      if (depth == 0 && !chosen) {
+        rest.append(token.group());
+      } else {
+        depth += opens ? 1 : token.group().equals(")") ? -1 : 0;
+      }
+    }
+    return rest.toString();
   }
 
   private static TablePattern parse(String text) {

@@ -4,6 +4,7 @@ import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +28,21 @@ public interface Store {
      * none.
      */
     List<Map.Entry<byte[], byte[]>> scan(byte[] prefix, byte[] from);
+
+    /**
+     * All entries in order, fetched a few at a time. Those that were passed may be changed
+     * meanwhile.
+     */
+    default Iterable<Map.Entry<byte[], byte[]>> entries() {
+      byte[] any = {};
+      return () ->
+          Stream.iterate(
+                  scan(any, any),
+                  some -> !some.isEmpty(),
+                  some -> scan(any, after(some.get(some.size() - 1).getKey())))
+              .flatMap(List::stream)
+              .iterator();
+    }
 
     /** Frees its room. It must not be used again. */
     void drop();

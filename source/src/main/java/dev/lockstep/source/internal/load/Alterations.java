@@ -34,7 +34,13 @@ final class Alterations {
     } else if (allowed == SourceSettings.SchemaChanges.EXCEPTION) {
       table.ruleOut("has changed its columns");
     } else {
-      take(context, table, evolution.step(allowed.followsAll(), altered.initial(), connector));
+      Evolution.Step step = evolution.step(allowed.followsAll(), altered.initial(), connector);
+      if (table.replica().isShard() && step.changesRowsOf(table.replica())) {
+        // The lake would change the other shards' rows too.
+        throw new TableWriter.Lost(
+            "is a shard, and has dropped or renamed a column or added one with a default");
+      }
+      take(context, table, step);
     }
   }
 
@@ -58,6 +64,7 @@ final class Alterations {
             before ->
                 context.journal.emit(
                     Change.alter(before, after.next(), step.kept(), step.initials())));
+    table.histories.alter(step);
     table.become(step.next());
   }
 }

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.groupingBy;
 
 import dev.lockstep.source.internal.connector.ForeignKey;
 import dev.lockstep.source.internal.connector.SourceTable;
+import dev.lockstep.source.internal.load.StoredTable.Flag;
 import dev.lockstep.table.TableName;
 import java.util.Collections;
 import java.util.Comparator;
@@ -163,6 +164,6 @@ final class Cascades {
 
   private static List<ForeignKey> keysOf(TableLifecycle table) {
     SourceTable known = table.description();
-    return known == null ? List.of() : known.fingerprint().foreignKeys();
+    return known == null || table.is(Flag.GONE) ? List.of() : known.fingerprint().foreignKeys();
   }
 }

@@ -1,18 +1,22 @@
 package dev.lockstep.source.internal.load;
 
 import dev.lockstep.sink.Change;
+import dev.lockstep.source.internal.connector.LogEvent;
 import dev.lockstep.source.internal.index.Store;
+import dev.lockstep.source.internal.transform.Shard;
 import dev.lockstep.table.TableName;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** What the parts of one {@link LoadMachine} share. */
 final class Context {
   final SourceSettings settings;
   final Effects effects;
+  final MergedTables merged;
   final Journal journal;
   final Dispatcher dispatcher;
 
@@ -31,6 +35,12 @@ final class Context {
   /** How many values all tables have had rescued. */
   long rescued;
 
+  /** Where the log goes on. Null until the source has been prepared. */
+  @Nullable String position;
+
+  /** No transaction is left that committed before this, in milliseconds since 1970. */
+  long time;
+
   private final LongSupplier clock;
 
   Context(
@@ -43,9 +53,15 @@ final class Context {
     this.store = store;
     this.settings = settings;
     this.effects = effects;
-    this.journal = new Journal(effects, restored.committed().state());
-    this.dispatcher = new Dispatcher(effects, readers);
     this.written = new HashSet<>(restored.written());
+    this.merged =
+        new MergedTables(
+            new MergedTable.Writer(
+                effects, restored.pipeline(), settings.connector().address(), written),
+            restored.merged());
+    this.journal = new Journal(effects, merged, restored.committed().state());
+    this.dispatcher = new Dispatcher(this, readers);
+
     this.clock = clock;
   }
 
@@ -56,6 +72,21 @@ final class Context {
 
   byte[] collate(String collation, String text) throws IOException {
     return effects.source(session -> session.collate(collation, text));
+  }
+
+  /** For changes that the pipeline finds, and the log does not tell of. */
+  LogEvent.Begin present() {
+    return LogEvent.Begin.at(1000 * time);
+  }
+
+  /** A shard may always have been, since replacing or dropping one takes no other's rows. */
+  boolean hasWritten(TableName target) {
+    return Shard.isAlias(target) || written.contains(target);
+  }
+
+  LakeRows.Source rowsOf(TableName target) {
+    return new LakeRows.Source(
+        target, Shard.isAlias(target) ? merged.of(target).shard(target) : null);
   }
 
   boolean followsAll() {

@@ -20,7 +20,7 @@ final class Dispatcher {
 
   private record Deferred(long checkpoint, Report report) {}
 
-  private final Effects effects;
+  private final Context context;
   private final int[] busy;
   private final Set<TableLifecycle> turns = new LinkedHashSet<>();
   private final Map<Long, Assignment> assigned = new LinkedHashMap<>();
@@ -28,8 +28,8 @@ final class Dispatcher {
   private long lastRange;
   private long lastCheckpoint = -1;
 
-  Dispatcher(Effects effects, int readers) {
-    this.effects = effects;
+  Dispatcher(Context context, int readers) {
+    this.context = context;
     this.busy = new int[readers];
   }
 
@@ -43,7 +43,7 @@ final class Dispatcher {
     assigned.forEach(
         (range, assignment) -> {
           if (assignment.table.equals(table)) {
-            effects.cancel(assignment.reader, range);
+            context.effects.cancel(assignment.reader, range);
           }
         });
   }
@@ -99,11 +99,12 @@ final class Dispatcher {
     slot.taken = true;
     busy[reader] += cost;
     assigned.put(++lastRange, new Assignment(table, load, slot, reader, cost));
-    effects.copy(
+    context.effects.copy(
         reader,
         new Work.Range(
             lastRange,
             table.replica(),
+            table.targets.shards(),
             slot.after,
             slot.through,
             table.copiesOneState(),
@@ -117,7 +118,7 @@ final class Dispatcher {
       assigned.remove(report.range());
       busy[assignment.reader] -= assignment.cost;
     }
-    assignment.table.reported(assignment.load, assignment.slot, report);
+    RangeReports.apply(context, assignment.table, assignment.load, assignment.slot, report);
   }
 
   /** Of equals the last, since the first also follows the log. */

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What the {@link LoadMachine} asks for. No method may call the machine, and only {@link #source}
- * may wait.
+ * and {@link #describe} may wait.
  */
 public interface Effects {
   void emit(Change change);
@@ -36,6 +36,9 @@ public interface Effects {
 
   /** {@code done} is called like any input of the machine, with the task's failure or null. */
   void run(Work.Task task, Consumer<@Nullable Exception> done);
+
+  /** Looks at the latest commit. */
+  LakeTable describe(TableName table);
 
   /** Asks the source what the log's next event depends on. All tables wait meanwhile. */
   <T extends @Nullable Object> T source(FunctionWithException<Session, T, IOException> question)

@@ -29,6 +29,7 @@ public final class Journal {
   record Stored(long serial, List<String> done, @Nullable String witness) {}
 
   private final Effects effects;
+  private final MergedTables merged;
   private final Set<TableLifecycle> changed = new LinkedHashSet<>();
   private final SortedSet<String> done;
   private boolean touched;
@@ -39,8 +40,9 @@ public final class Journal {
   /** Whether any change was emitted since the last position. */
   private boolean emitted;
 
-  Journal(Effects effects, @Nullable String stored) {
+  Journal(Effects effects, MergedTables merged, @Nullable String stored) {
     this.effects = effects;
+    this.merged = merged;
     landed = parse(stored);
     serial = landed.serial;
     witness = landed.witness;
@@ -59,7 +61,7 @@ public final class Journal {
 
   void emit(Change change) {
     emitted = true;
-    effects.emit(change);
+    merged.emit(change);
   }
 
   /** Has a table's state and status written. Returns the serial with which they will land. */
@@ -88,11 +90,11 @@ public final class Journal {
 
   /** Writes what was recorded. Returns whether anything was emitted since the last call. */
   boolean flush(Instant rightAsOf) {
-    if (!changed.isEmpty() || touched) {
+    if (!changed.isEmpty() || touched || merged.hasChanged()) {
       changed.forEach(table -> table.writeState(rightAsOf));
       changed.clear();
       touched = false;
-      serial++;
+      merged.flush(++serial);
       emit(ownState());
     }
     boolean any = emitted;

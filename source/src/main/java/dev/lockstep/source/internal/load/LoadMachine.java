@@ -8,7 +8,10 @@ import dev.lockstep.source.internal.connector.LogEvent;
 import dev.lockstep.source.internal.connector.LogReader;
 import dev.lockstep.source.internal.connector.Session;
 import dev.lockstep.source.internal.index.Store;
+import dev.lockstep.source.internal.transform.HistoryLayout;
+import dev.lockstep.source.internal.transform.Shard;
 import dev.lockstep.source.internal.transform.TableSelection;
+import dev.lockstep.table.TableDefinition;
 import dev.lockstep.table.TableName;
 import java.io.UncheckedIOException;
 import java.time.Instant;
@@ -17,7 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
@@ -42,13 +44,19 @@ public final class LoadMachine {
   /**
    * What the lake has of the pipeline.
    *
-   * @param tables by lake table
+   * @param startsOver whether it does not go on from its old position, whose log may be lost. That
+   *     needs a request for all tables.
+   * @param tables by target
+   * @param merged by the name of each lake table that has shards
    * @param written the lake tables that the pipeline has ever changed
    * @param sizes by source table, for their bucket counts
    */
   public record Restored(
+      String pipeline,
       Resumption.Committed committed,
+      boolean startsOver,
       Map<TableName, StoredTable> tables,
+      Map<TableName, StoredShards> merged,
       Set<TableName> written,
       Map<TableName, Session.Size> sizes) {}
 
@@ -60,19 +68,16 @@ public final class LoadMachine {
   /** They count as done only together with a new position. */
   private final List<Reload> beforePosition = new ArrayList<>();
 
-  private LogEvent.Begin transaction = new LogEvent.Begin(position -> false);
-  private @Nullable String position;
+  private LogEvent.Begin transaction = LogEvent.Begin.at(0);
+
   private @Nullable String witness;
-  private long time;
+
   private @Nullable String emittedPosition;
   private long emittedAt;
   private Resumption.Committed landed;
   private long positionedAt;
   private long rightAsOf;
 
-  /**
-   * With a request for all tables, it does not go on from its old position, whose log may be lost.
-   */
   public LoadMachine(
       SourceSettings settings,
       Restored restored,
@@ -87,17 +92,16 @@ public final class LoadMachine {
     preparations = new Preparations(context, tables);
     releases = new Releases(context);
     landed = restored.committed();
-    boolean startsOver =
-        requests.stream().anyMatch(request -> request.all() && !context.journal.isDone(request));
-    position = startsOver ? null : landed.position();
+    boolean startsOver = restored.startsOver();
+    context.position = startsOver ? null : landed.position();
     witness = startsOver ? null : context.journal.witness();
-    emittedPosition = position;
+    emittedPosition = context.position;
     emittedAt = context.now();
-    time = landed.time().toEpochMilli();
+    context.time = landed.time().toEpochMilli();
     tables.restore(restored.tables(), restored.sizes());
     landed(landed);
     requested(requests);
-    if (position == null) {
+    if (context.position == null) {
       preparations.askFirst();
     } else if (settings.startup().ends()) {
       tables.all().stream()
@@ -108,7 +112,7 @@ public final class LoadMachine {
 
   /** Where the log goes on. Null until the source has been prepared. */
   public @Nullable String position() {
-    return position;
+    return context.position;
   }
 
   /** See {@link Connector#follow}. */
@@ -118,7 +122,7 @@ public final class LoadMachine {
 
   /** False while a table that follows the log waits for its index. Do not poll the log then. */
   public boolean takesLog() {
-    return position != null
+    return context.position != null
         && (context.busy.isEmpty() || context.busy.stream().noneMatch(TableStream::holdsUpLog));
   }
 
@@ -128,7 +132,9 @@ public final class LoadMachine {
 
   /** The position up to which the source may forget its log. */
   public @Nullable String confirmable() {
-    return position != null && context.journal.hasLanded(positionedAt) ? landed.position() : null;
+    return context.position != null && context.journal.hasLanded(positionedAt)
+        ? landed.position()
+        : null;
   }
 
   /** The source time up to which the lake has the live tables right; 0 if it has none. */
@@ -139,12 +145,12 @@ public final class LoadMachine {
   /** Whether it has emitted something that has not been seen to land. */
   public boolean awaitsCommit() {
     return !context.journal.isQuiet()
-        || (position != null && !Objects.equals(emittedPosition, landed.position()));
+        || (context.position != null && !Objects.equals(emittedPosition, landed.position()));
   }
 
   /** Whether every table is live or has stopped. */
   public boolean isSettled() {
-    return position != null
+    return context.position != null
         && context.dispatcher.isIdle()
         && context.outOfStep.stream().allMatch(table -> table.phase() == Phase.STOPPED);
   }
@@ -164,9 +170,9 @@ public final class LoadMachine {
 
   /** Takes what a {@link LogReader} says between two polls. */
   public void reached(String next, String proof, long sourceTime) {
-    position = next;
+    context.position = next;
     witness = proof;
-    time = Math.max(time, sourceTime);
+    context.time = Math.max(context.time, sourceTime);
   }
 
   public void prepared(Work.Prepared prepared) {
@@ -191,8 +197,8 @@ public final class LoadMachine {
       table.goTogether();
     }
     preparations.prepared(prepared, start, copies);
-    position = start;
-    time = context.now();
+    context.position = start;
+    context.time = context.now();
     positionedAt = context.journal.nextSerial();
     beforePosition.forEach(context.journal::markDone);
     context.journal.touch();
@@ -221,14 +227,16 @@ public final class LoadMachine {
     landed = committed;
     context.journal.landed(committed.state());
     rightAsOf = Math.max(rightAsOf, committed.time().toEpochMilli());
-    new TreeMap<>(committed.refusals())
+    context
+        .merged
+        .landed(committed.refusals(), context.journal)
         .forEach(
             (target, refusal) -> {
               TableLifecycle owner = tables.ownerOf(target);
               if (owner == null) {
                 context.giveUp(target);
               } else {
-                owner.refused(refusal);
+                owner.refused(target, refusal);
               }
             });
   }
@@ -246,6 +254,7 @@ public final class LoadMachine {
   /** Returns whether there is more to do at once. */
   public boolean advance() {
     boolean more = false;
+    String position = context.position;
     if (position != null) {
       context.cascades.review();
       for (TableStream stream : List.copyOf(context.busy)) {
@@ -263,7 +272,7 @@ public final class LoadMachine {
       preparations.askForDue();
       context.dispatcher.dispatch(position);
       if (!awaitsCommit()) {
-        rightAsOf = Math.max(rightAsOf, time);
+        rightAsOf = Math.max(rightAsOf, context.time);
       }
     }
     boolean emitted = context.journal.flush(Instant.ofEpochMilli(rightAsOf));
@@ -271,7 +280,7 @@ public final class LoadMachine {
         && (emitted
             || (!position.equals(emittedPosition)
                 && context.now() - emittedAt >= IDLE_POSITION_MILLIS))) {
-      context.journal.position(position, Instant.ofEpochMilli(time), witness);
+      context.journal.position(position, Instant.ofEpochMilli(context.time), witness);
       emittedPosition = position;
       emittedAt = context.now();
     }
@@ -280,19 +289,24 @@ public final class LoadMachine {
 
   private void carryOut(Reload request) {
     for (TableName name : request.all() ? everyTable() : request.tables()) {
-      TableLifecycle table = tables.find(name) != null ? tables.find(name) : tables.ownerOf(name);
-      if (table == null && context.settings.selection().selects(name)) {
-        table = tables.found(name);
+      List<TableLifecycle> named =
+          tables.find(name) != null
+              ? List.of(requireNonNull(tables.find(name)))
+              : tables.ownersOf(name);
+      if (named.isEmpty() && context.settings.selection().selects(name)) {
+        named = List.of(tables.found(name));
       }
-      // A new load would abandon the drop of a table that is leaving.
-      if (table != null && table.phase() != Phase.LEAVING) {
-        table.request();
-        if (request.all()) {
-          table.goTogether();
+      for (TableLifecycle table : named) {
+        // A new load would abandon the drop of a table that is leaving.
+        if (table.phase() != Phase.LEAVING) {
+          table.request();
+          if (request.all()) {
+            table.goTogether();
+          }
         }
       }
     }
-    if (position == null) {
+    if (context.position == null) {
       beforePosition.add(request);
     } else {
       context.journal.markDone(request);
@@ -309,10 +323,20 @@ public final class LoadMachine {
             context.written.stream()
                 .filter(
                     name ->
-                        tables.ownerOf(name) == null
-                            && selection.mappingFor(name).targets().contains(name)))
+                        !Shard.isAlias(name)
+                            && tables.ownersOf(name).isEmpty()
+                            && selection.mappingFor(name).targets().contains(name)
+                            && isOneTablesCopy(name)))
         .distinct()
         .sorted()
         .toList();
+  }
+
+  /** A history and a table of shards have names that no source table need have had. */
+  private boolean isOneTablesCopy(TableName name) {
+    TableDefinition shown = context.effects.describe(name).shown();
+    return shown == null
+        || (HistoryLayout.of(name, shown).isEmpty()
+            && !shown.partitionKeys().contains(Shard.SOURCE));
   }
 }

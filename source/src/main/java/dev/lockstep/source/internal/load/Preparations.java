@@ -3,6 +3,7 @@ package dev.lockstep.source.internal.load;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
+import dev.lockstep.source.internal.load.StoredTable.Flag;
 import dev.lockstep.table.TableName;
 import java.util.HashSet;
 import java.util.List;
@@ -49,9 +50,10 @@ final class Preparations {
       Work.Ready ready = prepared.ready().get(table.name);
       String problem = prepared.problems().get(table.name);
       if (ready == null && problem == null) {
-        table.missing();
+        table.missing(start);
       } else if (tables.admit(table)) {
         if (ready != null) {
+          table.set(Flag.GONE, false);
           table.beginLoad(ready, start, whole);
         } else {
           table.notReady(requireNonNull(problem), false);

@@ -116,7 +116,10 @@ final class ReferentialActions {
           } else if (!Arrays.deepEquals(Tuples.of(row, type, positions), values)) {
             GenericRowData next = Tuples.fill(copy(row, RowKind.INSERT), type, positions, values);
             if (gaps.isEmpty()) {
-              stream.writer.write(copy(row, RowKind.DELETE));
+              if (table.replica().isMultiset()
+                  || !Collections.disjoint(key.columns(), table.replica().lake().primaryKey())) {
+                stream.writer.write(copy(row, RowKind.DELETE));
+              }
               stream.writer.insert(next);
             } else {
               stream.writer.write(next, gaps, /* mayBeGone= */ true);

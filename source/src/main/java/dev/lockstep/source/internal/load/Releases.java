@@ -33,7 +33,7 @@ final class Releases {
           && reached.computeIfAbsent(
               mark, wanted -> context.settings.connector().hasReached(position, wanted))) {
         table.settle();
-        if (requireNonNull(table.stream()).isComplete()) {
+        if (requireNonNull(table.stream()).isComplete() && !table.is(Flag.ASKED)) {
           settled.add(table);
           continue;
         }

@@ -88,7 +88,8 @@ final class ScopedLoad {
     } else if (step == Step.LANDING && context.journal.hasLanded(awaited)) {
       step = Step.SCANNING;
       Set<Integer> rescued = Set.copyOf(stream.writer.rescued.keySet());
-      run(stream, means -> findStale(means, rescued), () -> step = Step.SWAPPING);
+      LakeRows.Source lake = context.rowsOf(replica.mapping().targets().get(0));
+      run(stream, means -> findStale(means, lake, rescued), () -> step = Step.SWAPPING);
     }
     for (int left = ROWS_IN_A_STEP; isSwapping() && left > 0; left--) {
       if (!stale.isEmpty()) {
@@ -150,7 +151,8 @@ final class ScopedLoad {
   }
 
   /** The source says which rows are inside, since only it knows its expressions and collations. */
-  private void findStale(Work.Means means, Set<Integer> rescuedColumns) throws IOException {
+  private void findStale(Work.Means means, LakeRows.Source lake, Set<Integer> rescuedColumns)
+      throws IOException {
     Region region = means.source().region(replica.table(), scopes);
     RowType type = replica.rowType();
     if (!replica.copies(region.columns())
@@ -165,9 +167,9 @@ final class ScopedLoad {
             .toList();
     Map<List<@Nullable String>, List<byte[]>> keysByValues = new LinkedHashMap<>();
     try (LakeRows rows =
-        new LakeRows(
+        lake.open(
             means,
-            replica,
+            type,
             columns,
             region.filters().stream()
                 .filter(filter -> !replica.mapping().asText().contains(filter.column()))

@@ -1,5 +1,6 @@
 package dev.lockstep.source.internal.load;
 
+import dev.lockstep.source.internal.connector.LogEvent;
 import dev.lockstep.source.internal.connector.Scope;
 import dev.lockstep.source.internal.load.StoredTable.Flag;
 import java.io.IOException;
@@ -53,6 +54,7 @@ final class ScopedLoads {
     context.journal.record(table);
     context.busy.add(stream);
     table.unsettle(CAUSE, false);
+    stream.recorder.leaveLogOrder();
   }
 
   @Nullable ScopedLoad underWay() {
@@ -60,9 +62,9 @@ final class ScopedLoads {
   }
 
   /** Notes a change for a table with a key. Returns false for a multiset. */
-  boolean willRedo(Object change) {
+  boolean willRedo(LogEvent.Begin transaction, Object change) {
     if (redo != null) {
-      redo.add(change);
+      redo.add(transaction, change);
     }
     return redo != null;
   }

@@ -8,6 +8,7 @@ import dev.lockstep.source.internal.index.DiskQueue;
 import dev.lockstep.source.internal.index.Store;
 import dev.lockstep.source.internal.index.Tuples;
 import dev.lockstep.table.TableName;
+import java.nio.ByteBuffer;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * One table's changes that cannot be applied yet, in their order: row events and {@link Action}s.
  */
 final class Spool {
+  /** Of its transaction, only the time is kept. */
+  record Entry(LogEvent.Begin transaction, Object change) {}
+
   private enum Kind {
     INSERT,
     UPDATE,
@@ -35,27 +39,34 @@ final class Spool {
     return queue.isEmpty();
   }
 
-  void add(Object change) {
+  void add(LogEvent.Begin transaction, Object change) {
+    byte[] time = ByteBuffer.allocate(Long.BYTES).putLong(transaction.micros()).array();
     if (change instanceof LogEvent.Insert insert) {
-      add(Kind.INSERT, null, insert.row(), null);
+      add(time, Kind.INSERT, null, insert.row(), null);
     } else if (change instanceof LogEvent.Update update) {
       BitSet omitted = update.omitted();
       add(
+          time,
           Kind.UPDATE,
           update.before(),
           update.after(),
           omitted == null ? null : omitted.toByteArray());
     } else if (change instanceof LogEvent.Delete delete) {
-      add(Kind.DELETE, delete.row(), null, null);
+      add(time, Kind.DELETE, delete.row(), null, null);
     } else if (change instanceof Action action) {
-      add(Kind.ACTION, action.before(), action.after(), new byte[] {(byte) action.key()});
+      add(time, Kind.ACTION, action.before(), action.after(), new byte[] {(byte) action.key()});
     } else {
-      add(Kind.TRUNCATE, null, null, null);
+      add(time, Kind.TRUNCATE, null, null, null);
     }
   }
 
-  Object remove() {
+  Entry remove() {
     byte[] @Nullable [] parts = Tuples.unpack(queue.remove());
+    return new Entry(
+        LogEvent.Begin.at(ByteBuffer.wrap(requireNonNull(parts[4])).getLong()), changeOf(parts));
+  }
+
+  private Object changeOf(byte[] @Nullable [] parts) {
     byte[] @Nullable [] before = parts[1] == null ? null : Tuples.unpack(parts[1]);
     byte[] @Nullable [] after = parts[2] == null ? null : Tuples.unpack(parts[2]);
     byte[] detail = parts[3];
@@ -76,6 +87,7 @@ final class Spool {
   }
 
   private void add(
+      byte[] time,
       Kind kind,
       byte @Nullable [] @Nullable [] before,
       byte @Nullable [] @Nullable [] after,
@@ -85,6 +97,7 @@ final class Spool {
             kind.name().getBytes(UTF_8),
             before == null ? null : Tuples.pack(before),
             after == null ? null : Tuples.pack(after),
-            detail));
+            detail,
+            time));
   }
 }

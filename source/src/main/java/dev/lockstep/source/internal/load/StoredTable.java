@@ -4,12 +4,14 @@ import dev.lockstep.source.internal.connector.Scope;
 import dev.lockstep.source.internal.connector.Session;
 import dev.lockstep.source.internal.transform.Replica;
 import dev.lockstep.source.internal.transform.Shaping;
+import dev.lockstep.source.internal.transform.Shard;
 import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.config.Count;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param reason why it is not live, with the cure if it has stopped
  * @param replaced the lake tables whose rows its next load replaces; it joins those of the others
  * @param replica absent while it waits for a load by a new mapping
+ * @param earlier the replica with which it was last released, while it is loaded again
  * @param load absent from its release on
  * @param scopes those whose rows have yet to be replaced
  * @param rescued by column number, how many values were rescued since its last load began
@@ -30,6 +33,7 @@ public record StoredTable(
     Set<Flag> flags,
     List<TableName> replaced,
     @Nullable Replica replica,
+    @Nullable Replica earlier,
     @Nullable Progress load,
     List<Scope> scopes,
     Map<Integer, Long> rescued,
@@ -50,6 +54,15 @@ public record StoredTable(
     ONE_STATE,
     /** Some of its changes wait on local disk, and are lost with this attempt. */
     SPOOLED,
+    /** It must have a {@link Reconciliation} before its release. */
+    UNRECONCILED,
+    /**
+     * A user has asked for a load. It follows the log until that begins, so that its history misses
+     * nothing.
+     */
+    ASKED,
+    /** The source has dropped it. It leaves once its rows are deleted. */
+    GONE,
     /** It has stopped where the pipeline's {@code schema.change.behavior} rules a load out. */
     RULED_OUT,
     /** It has stopped, and only a user's request loads it again. */
@@ -89,7 +102,20 @@ public record StoredTable(
     return Journal.encode(this);
   }
 
-  public static StoredTable decode(String text) {
-    return Journal.decode(text, StoredTable.class);
+  /** By target, those that are stored with a lake table. */
+  public static Map<TableName, StoredTable> decodeAll(TableName lakeTable, String text) {
+    StoredShards merged = StoredShards.decode(text).orElse(null);
+    if (merged == null) {
+      return Map.of(lakeTable, Journal.decode(text, StoredTable.class));
+    }
+    Map<TableName, StoredTable> shards = new TreeMap<>();
+    for (StoredShards.Member member : merged.shards()) {
+      if (member.state() != null) {
+        shards.put(
+            Shard.alias(lakeTable, member.source()),
+            Journal.decode(member.state(), StoredTable.class));
+      }
+    }
+    return shards;
   }
 }

@@ -4,8 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.source.internal.connector.ForeignKey;
 import dev.lockstep.source.internal.index.ChildIndex;
-import dev.lockstep.source.internal.index.KeySet;
+import dev.lockstep.source.internal.index.KeyIndex;
 import dev.lockstep.source.internal.index.Ordinals;
+import dev.lockstep.source.internal.transform.Mode;
 import dev.lockstep.source.internal.transform.Replica;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -14,21 +15,23 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What one table keeps on local disk: the {@link Ordinals} of a multiset, the {@link ChildIndex} of
- * a table that foreign keys change, and the {@link KeySet} of a filtered table whose updates leave
- * values out. All are built from the lake, and then changed in log order.
+ * a table that foreign keys change, and the {@link KeyIndex} of a table that {@linkplain #needsKeys
+ * needs it}, or is filtered and has updates that leave values out. All are built from the lake, and
+ * then changed in log order.
  */
 final class TableIndex {
   private final Context context;
   private final TableLifecycle table;
   private @Nullable Ordinals ordinals;
   private @Nullable ChildIndex children;
-  private @Nullable KeySet members;
+  private @Nullable KeyIndex members;
   private boolean keepsMembers;
   private boolean ready;
 
@@ -44,7 +47,7 @@ final class TableIndex {
     this.table = table;
     boolean multiset = table.replica().isMultiset();
     ordinals = multiset && empty ? new Ordinals(context.store) : null;
-    ready = keys().isEmpty() && (empty || !multiset);
+    ready = keys().isEmpty() && (empty || !multiset) && !needsKeys();
   }
 
   /** The table's own foreign keys whose columns the lake has. */
@@ -74,16 +77,29 @@ final class TableIndex {
 
   /** Whether it is only there to spare lookups. */
   boolean isOptional() {
-    return keys().isEmpty() && !table.replica().isMultiset();
+    return keys().isEmpty() && !table.replica().isMultiset() && !needsKeys();
   }
 
-  @Nullable KeySet members() {
+  /**
+   * Whether no row can be written without the index of keys: it may have to leave a partition that
+   * the log does not name, or stay as deleted. A foreign key's index has one row for a key, and so
+   * cannot name it either while a load has left several.
+   */
+  boolean needsKeys() {
+    Replica replica = table.replica();
+    return replica.mode() == Mode.SOFT_DELETE
+        || (replica.rowsMove()
+            && (!replica.table().logsWholeRows()
+                || !replica.table().fingerprint().foreignKeys().isEmpty()));
+  }
+
+  @Nullable KeyIndex members() {
     return members;
   }
 
   /** Has itself built again with the table's keys, unless it has them. */
   void keepMembers() {
-    if (!keepsMembers) {
+    if (!keepsMembers && !needsKeys()) {
       keepsMembers = true;
       outdate();
     }
@@ -98,8 +114,8 @@ final class TableIndex {
   }
 
   /**
-   * Whether a row that a foreign key changes may get another key in the lake, and so must be known
-   * whole.
+   * Whether a row that a foreign key changes may get another key in the lake or a version, and so
+   * must be known whole.
    */
   boolean needsWholeRows() {
     Replica replica = table.replica();
@@ -109,6 +125,7 @@ final class TableIndex {
                 (key.onUpdate() != ForeignKey.Action.NONE
                         || key.onDelete() == ForeignKey.Action.SET_NULL)
                     && (replica.isMultiset()
+                        || replica.mode() == Mode.HISTORY
                         || !Collections.disjoint(key.columns(), replica.decidingColumns())));
   }
 
@@ -118,14 +135,16 @@ final class TableIndex {
       members.follow(table.replica());
     }
     if (ready
-        && (children == null
-            ? !keys().isEmpty()
-            : !children.follow(table.replica(), keys(), columns()))) {
+        && ((members == null && needsKeys())
+            || (children == null
+                ? !keys().isEmpty()
+                : !children.follow(table.replica(), keys(), columns())))) {
       outdate();
     }
   }
 
   void outdate() {
+    requireNonNull(table.stream()).recorder.cancel();
     drop();
     ready = isOptional() && !keepsMembers;
     context.busy.add(requireNonNull(table.stream()));
@@ -135,7 +154,7 @@ final class TableIndex {
   void clear() {
     if (members != null) {
       members.drop();
-      members = new KeySet(context.store, table.replica());
+      members = new KeyIndex(context.store, table.replica());
     }
     if (ordinals != null) {
       ordinals.drop();
@@ -173,24 +192,39 @@ final class TableIndex {
     Ordinals numbered = replica.isMultiset() ? new Ordinals(context.store) : null;
     ChildIndex linked =
         keys().isEmpty() ? null : new ChildIndex(context.store, replica, keys(), columns());
-    KeySet kept = keepsMembers ? new KeySet(context.store, replica) : null;
-    List<String> columns = linked == null ? replica.lake().primaryKey() : linked.columns();
+    KeyIndex kept = keepsMembers || needsKeys() ? new KeyIndex(context.store, replica) : null;
+    List<String> columns =
+        Stream.concat(
+                KeyIndex.columnsOf(replica).stream(),
+                linked == null ? Stream.empty() : linked.columns().stream())
+            .distinct()
+            .toList();
+    LakeRows.Source lake = context.rowsOf(replica.mapping().targets().get(0));
     AtomicBoolean mine = new AtomicBoolean(true);
     wanted = mine;
     context.effects.run(
         means -> {
           RowType type = replica.rowType();
           int rowKey = type.getFieldIndex(Replica.ROW);
-          try (LakeRows rows = new LakeRows(means, replica, columns, List.of())) {
+          int deletedAt =
+              replica.mode() == Mode.SOFT_DELETE ? type.getFieldIndex(Replica.DELETED_AT) : -1;
+          ChildIndex.Collator collator =
+              (collation, text) -> means.source().collate(collation, text);
+          try (LakeRows rows = lake.open(means, type, columns, List.of())) {
             for (GenericRowData row = rows.next(); row != null && mine.get(); row = rows.next()) {
               if (numbered != null) {
                 numbered.learn(row.getBinary(rowKey));
               }
               if (kept != null) {
-                kept.apply(row);
+                kept.learn(row);
               }
-              if (linked != null) {
-                linked.add(row, (collation, text) -> means.source().collate(collation, text));
+              if (linked == null || (deletedAt >= 0 && !row.isNullAt(deletedAt))) {
+                continue;
+              }
+              if (replica.rowsMove()) {
+                linked.apply(row, collator);
+              } else {
+                linked.add(row, collator);
               }
             }
           }
@@ -228,7 +262,7 @@ final class TableIndex {
   }
 
   private static void drop(
-      @Nullable Ordinals numbered, @Nullable ChildIndex linked, @Nullable KeySet kept) {
+      @Nullable Ordinals numbered, @Nullable ChildIndex linked, @Nullable KeyIndex kept) {
     if (kept != null) {
       kept.drop();
     }

@@ -2,16 +2,16 @@ package dev.lockstep.source.internal.load;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.sink.Change;
 import dev.lockstep.sink.Resumption;
 import dev.lockstep.source.internal.connector.Remedies;
+import dev.lockstep.source.internal.connector.Session;
 import dev.lockstep.source.internal.connector.SourceTable;
 import dev.lockstep.source.internal.load.StoredTable.Flag;
+import dev.lockstep.source.internal.transform.Mode;
 import dev.lockstep.source.internal.transform.Replica;
+import dev.lockstep.source.internal.transform.Shard;
 import dev.lockstep.source.internal.transform.TableMapping;
-import dev.lockstep.table.TableDefinition;
 import dev.lockstep.table.TableName;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.EnumSet;
 import java.util.List;
@@ -26,26 +26,16 @@ import org.slf4j.LoggerFactory;
 /** Takes one source table through its {@link Phase}s. Nothing here touches another table. */
 final class TableLifecycle {
   private static final Logger LOG = LoggerFactory.getLogger(TableLifecycle.class);
-
-  /** A load is costly for the source, and a look at its catalog is not. */
-  private static final Duration LONGEST_WAIT_FOR_A_LOAD = Duration.ofMinutes(15);
-
-  private static final Duration LONGEST_WAIT_FOR_A_LOOK = Duration.ofSeconds(15);
-
-  /** After so many failed loads, the tables that began with it no longer wait for it. */
-  private static final int FAILURES_TO_GO_ALONE = 3;
+  private static final String ASKED = "It was asked to be loaded again.";
 
   final TableName name;
+  final Targets targets;
+  final Histories histories;
   final Settlement settlement = new Settlement();
+  final Retries retries = new Retries();
+
   private final Context context;
   private final Set<Flag> flags = EnumSet.noneOf(Flag.class);
-  private final GrowingWait loads = new GrowingWait();
-  private final GrowingWait looks = new GrowingWait();
-
-  /** Its lake tables. It has none while another table has one of them. */
-  private List<TableName> targets = List.of();
-
-  private List<TableName> replaced = List.of();
   private Phase phase = Phase.WAITING;
   private String reason = "";
   private @Nullable Replica replica;
@@ -53,17 +43,19 @@ final class TableLifecycle {
   /** Its description before a request took its replica. */
   private @Nullable SourceTable lastSeen;
 
+  private @Nullable Replica earlier;
+  private Session.Size size = Session.Size.NONE;
   private @Nullable TableStream stream;
   private @Nullable Load load;
 
   /** The serial whose landing its phase waits for. */
   private long awaited;
 
-  private long abandonedAt;
-
   TableLifecycle(Context context, TableName name) {
     this.context = context;
     this.name = name;
+    targets = new Targets(context, this);
+    histories = new Histories(context, this);
   }
 
   Phase phase() {
@@ -74,12 +66,18 @@ final class TableLifecycle {
     return flags.contains(flag);
   }
 
-  List<TableName> targets() {
-    return targets;
-  }
-
   Replica replica() {
     return requireNonNull(replica);
+  }
+
+  /** See {@link StoredTable#earlier}. */
+  @Nullable Replica earlier() {
+    return earlier;
+  }
+
+  /** By the pipeline file as it is now. */
+  TableMapping mapping() {
+    return context.settings.selection().mappingFor(name);
   }
 
   /** The last that it has followed the log by, if there is one. */
@@ -113,63 +111,59 @@ final class TableLifecycle {
   /** For a table that the pipeline has not known. */
   void admit(List<TableName> own) {
     if (phase == Phase.STOPPED) {
-      context.forget(nameWithoutTargets());
+      targets.forget();
     }
-    targets = own;
-    replaced =
-        own.stream()
-            .filter(target -> context.followsAll() && context.written.contains(target))
-            .toList();
+    targets.claim(own, target -> context.followsAll() && context.hasWritten(target));
     flags.add(Flag.LOADING);
     enter(Phase.WAITING, "It is loaded for the first time.");
   }
 
   /** For a table that can have no lake tables. */
   void exclude(String why) {
-    looks.failed(context.now(), LONGEST_WAIT_FOR_A_LOOK);
-    if (!why.equals(reason)) {
-      enter(Phase.STOPPED, why);
-    }
+    notReady(why, /* mayPass= */ false);
   }
 
   /** Goes on from a commit. {@code own} are its lake tables by the pipeline file as it is now. */
-  void restore(StoredTable stored, List<TableName> own, long bytes) {
-    targets = own;
+  void restore(StoredTable stored, List<TableName> own, Session.Size now) {
     context.settings.selection().learn(name, stored.renames());
     flags.addAll(stored.flags());
     phase = stored.phase();
     reason = stored.reason();
-    replaced =
-        own.stream()
-            .filter(
-                target ->
-                    stored.replaced().contains(target)
-                        || (!is(Flag.LOADING) && context.written.contains(target)))
-            .toList();
-    Replica known = stored.replica();
-    lastSeen = known == null ? null : known.table();
-    if (known != null && !context.settings.selection().stillHas(name, known.mapping())) {
-      request("The pipeline file has changed for it.", replaced);
+    replica = stored.replica();
+    earlier = stored.earlier();
+    size = now;
+    targets.claim(
+        own,
+        target ->
+            stored.replaced().contains(target)
+                || (!is(Flag.LOADING) && context.hasWritten(target)));
+    boolean follows = replica != null && phase != Phase.WAITING && phase != Phase.STOPPED;
+    if (replica != null && !context.settings.selection().stillHas(name, replica.mapping())) {
+      startOver("The pipeline file has changed for it.", follows && keepsFollowing());
     } else if (is(Flag.RULED_OUT) && context.followsAll()) {
-      request("The pipeline's schema.change.behavior has changed.", replaced);
-    } else if (known == null || phase == Phase.WAITING || phase == Phase.STOPPED) {
-      replica = known;
-      context.outOfStep.add(this);
+      startOver("The pipeline's schema.change.behavior has changed.", false);
+    } else if (follows) {
+      resume(stored);
     } else {
-      resume(
-          stored,
-          known.withBuckets(context.settings.selection().mappingFor(name).bucketsFor(bytes)));
+      context.outOfStep.add(this);
     }
   }
 
   /** A user wants it loaded, whatever that loses. */
   void request() {
-    request("It was asked to be loaded again.", targets);
+    targets.replaceAll();
+    if (stream != null && keepsFollowing()) {
+      flags.add(Flag.ASKED);
+      context.dispatcher.remove(this);
+      enter(phase == Phase.LIVE ? Phase.CATCHING_UP : phase, ASKED);
+    } else {
+      startOver(ASKED, false);
+    }
   }
 
   /** Its next load is released together with the others that are told this. */
   void goTogether() {
-    if (!targets.isEmpty()) {
+    if (!targets.all().isEmpty()) {
       flags.add(Flag.TOGETHER);
     }
   }
@@ -182,9 +176,20 @@ final class TableLifecycle {
     } else if (!is(Flag.LOADING) && !context.followsAll()) {
       ruleOut(cause + ", and only a new load can follow that");
     } else {
-      breakOff();
-      enter(Phase.WAITING, said + ", so it is loaded again.");
+      loadAgain(said + ", so it is loaded again.");
     }
+  }
+
+  void loadAgain(String why) {
+    breakOff();
+    enter(Phase.WAITING, why);
+  }
+
+  /** The same for a load that has not failed, and so need not wait. */
+  void copyAgain() {
+    abandon();
+    startLoading();
+    enter(Phase.WAITING, reason);
   }
 
   /** Stops at a change that {@code schema.change.behavior} does not allow. */
@@ -207,16 +212,25 @@ final class TableLifecycle {
     }
   }
 
-  /** Takes a refusal that a commit shows, unless that is from before its last abandon. */
-  void refused(Resumption.Refusal refusal) {
-    if (!context.journal.hasLanded(abandonedAt)) {
+  /** Takes the refusal of a target that a commit shows. */
+  void refused(TableName target, Resumption.Refusal refusal) {
+    if (targets.mayHaveAbandoned(target)) {
       return;
     }
-    if (phase == Phase.STOPPED || phase == Phase.WAITING) {
-      abandon();
-    } else if (refusal.conflict() && !is(Flag.LOADING)) {
+    histories.drop(target);
+    targets.abandon(target);
+    if (stream == null) {
+      return;
+    }
+    if (refusal.conflict() && !is(Flag.LOADING)) {
       // A load would replace what is in the way, which may be another writer's.
       stop(refusal.reason(), Flag.NEEDS_REQUEST);
+    } else if (refusal.conflict()
+        && (Shard.isAlias(target) || mapping().histories().contains(target))) {
+      fail(
+          refusal.reason()
+              + " No load replaces a history or other shards, so drop that table if it is in the"
+              + " way.");
     } else {
       fail(refusal.reason());
     }
@@ -227,16 +241,15 @@ final class TableLifecycle {
     return (phase == Phase.WAITING || phase == Phase.STOPPED)
         && !is(Flag.RULED_OUT)
         && !is(Flag.NEEDS_REQUEST)
-        && loads.isOver(context.now())
-        && looks.isOver(context.now())
+        && retries.loads.isOver(context.now())
+        && retries.looks.isOver(context.now())
         && !context.dispatcher.isCopying(this)
         && !context.cascades.awaitsParent(this);
   }
 
   /** The source could not be made ready for it. */
   void notReady(String why, boolean mayPass) {
-    looks.failed(context.now(), LONGEST_WAIT_FOR_A_LOOK);
-    if (!mayPass || looks.failures() >= FAILURES_TO_GO_ALONE) {
+    if (retries.lookFailed(context.now()) || !mayPass) {
       flags.remove(Flag.TOGETHER);
     }
     if (!why.equals(reason)) {
@@ -246,69 +259,56 @@ final class TableLifecycle {
 
   /** Puts its lake tables on hold. Without {@code whole} no rows are copied. */
   void beginLoad(Work.Ready ready, String start, boolean whole) {
-    SourceTable earlier = replica == null ? lastSeen : replica.table();
-    if (earlier != null) {
-      learnRenames(
-          context.settings.selection().mappingFor(name).suspecting(earlier, ready.table()));
+    SourceTable before = replica == null ? lastSeen : replica.table();
+    if (before != null) {
+      learnRenames(mapping().suspecting(before, ready.table()));
     }
-    Replica next =
-        Replica.of(
-            ready.table(),
-            context.settings.selection().mappingFor(name),
-            ready.size().bytes(),
-            whole);
+    Replica next = Replica.of(ready.table(), mapping(), ready.partitionBytes(), whole);
     if (replica != null && replica.rescues()) {
       next = next.rescuing();
     }
     // Without a key, nothing could tell the rows that a lake table has from the copied ones.
     if (whole && !next.isKeyed()) {
-      replaced = targets;
+      targets.replaceAll();
     }
     abandon();
-    for (TableDefinition table : next.definitions()) {
-      context.journal.emit(
-          replaced.contains(table.name()) ? Change.holdToReplace(table) : Change.holdToJoin(table));
+    if (isKeptFrom(next)) {
+      return;
     }
-    looks.reset();
-    flags.add(Flag.AHEAD);
+    targets.hold(next);
+    replica = next;
+    size = ready.size();
+    histories.beginLoad(earlier);
+    retries.looks.reset();
+    set(Flag.UNRECONCILED, next.mode() != Mode.MIRROR);
+    set(Flag.AHEAD, !is(Flag.GONE));
     if (next.mapping().hidesKeyOf(ready.table())) {
       flags.add(Flag.ONE_STATE);
     }
     enter(
         whole ? Phase.COPYING : Phase.CATCHING_UP,
         phase == Phase.STOPPED ? "It is tried again. " + reason : reason);
-    follow(next, new StoredTable.Progress(start, ready.size(), null, List.of(), 0, !whole), whole);
+    follow(new StoredTable.Progress(start, ready.size(), null, List.of(), 0, !whole), whole);
   }
 
   /** The load whose next range may be copied now: its hold has landed, and it need not wait. */
   @Nullable Load loadToCopy() {
-    return context.journal.hasLanded(awaited) && looks.isOver(context.now()) ? load : null;
+    long defined = Math.max(awaited, replica().isShard() ? context.merged.definedAt() : 0);
+    return context.journal.hasLanded(defined) && retries.looks.isOver(context.now()) ? load : null;
   }
 
-  void reported(Load of, Load.Slot slot, Report report) {
-    if (!of.equals(load)) {
-      return;
-    }
-    if (report instanceof Report.Opened opened) {
-      of.opened(slot, opened);
-      requireNonNull(stream).drainBacklog();
-    } else if (report instanceof Report.Copied copied) {
-      of.copied(slot, copied.rows());
-      copied.rescued().forEach(requireNonNull(stream).writer::rescued);
-      looks.reset();
-      long serial = context.journal.record(this);
-      if (of.isComplete()) {
-        awaited = serial;
-        context.dispatcher.remove(this);
-      }
-    } else {
-      givenUp(of, slot, (Report.Failed) report);
-    }
+  /** Its copy goes on, or is over, only once all that it has emitted has landed. */
+  void awaitLanding() {
+    awaited = context.journal.record(this);
   }
 
   /** Writers fill gaps from rows that have landed, so a copy is over only once all of it has. */
   void advance() {
-    if (phase == Phase.COPYING
+    if (is(Flag.ASKED) && stream != null && !context.dispatcher.isCopying(this)) {
+      boolean together = is(Flag.TOGETHER);
+      startOver(ASKED, true);
+      set(Flag.TOGETHER, together && stream != null);
+    } else if (phase == Phase.COPYING
         && requireNonNull(load).isComplete()
         && context.journal.hasLanded(awaited)) {
       enter(Phase.CATCHING_UP, reason);
@@ -318,14 +318,12 @@ final class TableLifecycle {
   /** Keeps it out of step until the log has passed the present. The cause follows its name. */
   void unsettle(String cause, boolean ahead) {
     settlement.reset();
-    boolean changes = ahead && flags.add(Flag.AHEAD);
+    set(Flag.AHEAD, ahead || is(Flag.AHEAD));
     if (phase == Phase.LIVE) {
       enter(
           Phase.CATCHING_UP,
           "Source table %s %s. It is live again once the log has passed that."
               .formatted(name, cause));
-    } else if (changes) {
-      context.journal.record(this);
     }
   }
 
@@ -336,13 +334,18 @@ final class TableLifecycle {
   }
 
   void release() {
-    replica().definitions().forEach(table -> context.journal.emit(Change.release(table)));
+    boolean gone = is(Flag.GONE);
+    targets.release(replica());
+    histories.release();
     flags.clear();
-    loads.reset();
-    replaced = targets;
-    context.written.addAll(targets);
+    retries.loads.reset();
     load = null;
+    earlier = null;
     enter(Phase.LIVE, "");
+    if (gone) {
+      targets.drop();
+      leave();
+    }
   }
 
   /** Stores what a mapping knows of the columns that it withholds. */
@@ -353,9 +356,10 @@ final class TableLifecycle {
 
   void become(Replica next) {
     replica = next;
-    long serial = context.journal.record(this);
-    // No range of the new layout may be copied before the lake has that.
-    awaited = phase == Phase.COPYING ? serial : awaited;
+    context.journal.record(this);
+    if (phase == Phase.COPYING) {
+      awaitLanding();
+    }
     requireNonNull(stream).changed();
   }
 
@@ -366,20 +370,29 @@ final class TableLifecycle {
     } else if (context.settings.schemaChanges() == SourceSettings.SchemaChanges.EXCEPTION) {
       ruleOut("was dropped");
     } else if (context.followsAll() || is(Flag.AHEAD)) {
-      missing();
+      missing(requireNonNull(context.position));
     } else {
       release();
       leave();
     }
   }
 
-  /** The source does not have it. */
-  void missing() {
-    abandon();
+  /** The source does not have it at a position. */
+  void missing(String position) {
+    if (context.followsAll()
+        && earlier != null
+        && mapping().mode() != Mode.MIRROR
+        && mapping().fits(earlier.table())) {
+      // It is loaded as an empty table, which finds each of its rows to be deleted.
+      flags.add(Flag.GONE);
+      targets.replaceAll();
+      beginLoad(new Work.Ready(earlier.table(), Session.Size.NONE, 0), position, false);
+      return;
+    }
+    unfollow();
+    targets.all().forEach(targets::abandon);
     if (context.followsAll()) {
-      targets.stream()
-          .filter(context.written::contains)
-          .forEach(target -> context.journal.emit(Change.drop(target)));
+      targets.drop();
     }
     leave();
   }
@@ -389,52 +402,78 @@ final class TableLifecycle {
   }
 
   void writeState(Instant rightAsOf) {
-    List<TableName> shownAs = targets.isEmpty() ? List.of(nameWithoutTargets()) : targets;
     if (phase == Phase.LEAVING) {
-      shownAs.forEach(context::forget);
+      targets.forget();
       return;
     }
-    String state =
+    targets.store(
         new StoredTable(
-                name,
-                phase,
-                reason,
-                new TreeSet<>(flags),
-                replaced,
-                replica,
-                load == null ? null : load.stored(),
-                stream == null ? List.of() : stream.scopes.pending,
-                stream == null ? Map.of() : stream.writer.rescued,
-                context.settings.selection().renames().getOrDefault(name, Map.of()))
-            .encode();
-    int percent = load != null ? load.percent() : phase == Phase.WAITING ? 0 : 100;
-    for (TableName target : shownAs) {
-      context.journal.emit(
-          switch (phase) {
-            case LIVE -> Change.live(target);
-            case STOPPED -> Change.stopped(target, rightAsOf, reason);
-            default -> Change.loading(target, rightAsOf, reason, percent);
-          });
-      context.journal.emit(Change.tableState(target, state));
+            name,
+            phase,
+            reason,
+            new TreeSet<>(flags),
+            targets.replaced(),
+            replica,
+            earlier,
+            load == null ? null : load.stored(),
+            stream == null ? List.of() : stream.scopes.pending,
+            stream == null ? Map.of() : stream.writer.rescued,
+            context.settings.selection().renames().getOrDefault(name, Map.of())),
+        rightAsOf,
+        load != null ? load.percent() : phase == Phase.WAITING ? 0 : 100);
+  }
+
+  /** Stops it if a lake table cannot take a load. */
+  private boolean isKeptFrom(Replica next) {
+    TableName merged = targets.keyedOtherwise(next).orElse(null);
+    TableName joined = next.whole() && next.rowsMove() ? targets.joined().orElse(null) : null;
+    if (merged != null) {
+      notReady(
+          "Source table %s has another key or partition than the other shards of %s. Give all the same, with primary-keys and text-columns if need be, or route it elsewhere."
+              .formatted(name, merged),
+          false);
+    } else if (joined != null) {
+      stop(
+          "The lake has %s already, whose rows a load of %s would not find in other partitions."
+              .formatted(joined, name),
+          Flag.NEEDS_REQUEST);
     }
+    return merged != null || joined != null;
   }
 
-  /** What its status goes by. Its own name may be that of another table's lake table. */
-  private TableName nameWithoutTargets() {
-    return new TableName(name.database(), name.table() + " (source)");
+  /** Whether a new load should begin at the log's position, so that its history misses nothing. */
+  private boolean keepsFollowing() {
+    return context.position != null
+        && !is(Flag.GONE)
+        && replica().mode() == Mode.HISTORY
+        && mapping().mode() == Mode.HISTORY
+        && mapping().fits(replica().table());
   }
 
-  private void resume(StoredTable stored, Replica known) {
-    replica = known;
+  /**
+   * With a description that holds at the log's position. A partitioned lake table keeps its
+   * buckets.
+   */
+  private void loadFromHere(SourceTable known) {
+    beginLoad(
+        new Work.Ready(known, size, mapping().partition().isEmpty() ? size.bytes() : 0),
+        requireNonNull(context.position),
+        true);
+  }
+
+  private void resume(StoredTable stored) {
+    replica = replica().grownFor(mapping(), size.bytes());
     StoredTable.Progress progress = stored.load();
     // A spool has gone with its attempt, and so has the one state that was being copied.
     if (is(Flag.SPOOLED) || (progress != null && !progress.complete() && copiesOneState())) {
-      abandon();
-      flags.add(Flag.LOADING);
-      enter(Phase.WAITING, reason);
+      copyAgain();
+      if (keepsFollowing() && replica().whole()) {
+        loadFromHere(replica().table());
+      }
       return;
     }
-    follow(known, progress, false);
+    histories.resume();
+    follow(progress, false);
     if (progress != null && progress.complete() && phase == Phase.COPYING) {
       enter(Phase.CATCHING_UP, reason);
     }
@@ -444,8 +483,7 @@ final class TableLifecycle {
   /**
    * Follows the log, and copies what a load has left. With {@code fresh}, the load has only begun.
    */
-  private void follow(Replica known, StoredTable.@Nullable Progress progress, boolean fresh) {
-    replica = known;
+  private void follow(StoredTable.@Nullable Progress progress, boolean fresh) {
     load =
         progress == null
             ? null
@@ -453,7 +491,9 @@ final class TableLifecycle {
     stream = new TableStream(context, this, fresh);
     stream.open();
     settlement.reset();
-    context.effects.follow(known.table(), progress == null ? null : progress.start());
+    if (!is(Flag.GONE)) {
+      context.effects.follow(replica().table(), progress == null ? null : progress.start());
+    }
     if (load != null && !load.isComplete()) {
       context.dispatcher.add(this);
     }
@@ -462,38 +502,22 @@ final class TableLifecycle {
     }
   }
 
-  private void givenUp(Load of, Load.Slot slot, Report.Failed failed) {
-    if (failed.cause() == Report.Cause.PERMANENT) {
-      fail(failed.message());
-    } else if (failed.cause() == Report.Cause.TABLE_CHANGED) {
-      reload("was altered while its rows were being read");
-    } else if (failed.cause() == Report.Cause.UNRESCUED) {
-      Alterations.beginRescuing(context, this);
-      of.givenUp(slot);
-      if (copiesOneState()) {
-        abandon();
-        enter(Phase.WAITING, reason);
-      }
-    } else if (copiesOneState()) {
-      breakOff();
-      enter(Phase.WAITING, failed.message());
-    } else {
-      LOG.warn("A range of {} is copied again. {}", name, failed.message());
-      of.givenUp(slot);
-      looks.failed(context.now(), LONGEST_WAIT_FOR_A_LOOK);
-    }
-  }
-
-  private void request(String why, List<TableName> toReplace) {
+  /**
+   * Forgets its replica and all that has held it up. Its load begins {@code atOnce}, or else when
+   * the source is ready.
+   */
+  private void startOver(String why, boolean atOnce) {
     abandon();
-    flags.clear();
-    flags.add(Flag.LOADING);
-    loads.reset();
-    looks.reset();
-    replaced = toReplace;
+    startLoading();
+    flags.retainAll(Set.of(Flag.LOADING));
+    retries.loads.reset();
+    retries.looks.reset();
     lastSeen = replica == null ? lastSeen : replica.table();
     replica = null;
     enter(Phase.WAITING, why);
+    if (atOnce) {
+      loadFromHere(requireNonNull(lastSeen));
+    }
   }
 
   private void stop(String message, Flag until) {
@@ -507,22 +531,26 @@ final class TableLifecycle {
   /** Gives up its hold. A load that has failed makes the next one wait. */
   private void breakOff() {
     abandon();
-    if (!flags.add(Flag.LOADING)) {
-      loads.failed(context.now(), LONGEST_WAIT_FOR_A_LOAD);
-    }
-    if (loads.failures() >= FAILURES_TO_GO_ALONE) {
+    flags.remove(Flag.GONE);
+    if (!startLoading() && retries.loadFailed(context.now())) {
       flags.remove(Flag.TOGETHER);
     }
   }
 
+  /** Returns false if it was loading already. */
+  private boolean startLoading() {
+    earlier = is(Flag.LOADING) ? earlier : replica;
+    return flags.add(Flag.LOADING);
+  }
+
   private void abandon() {
     unfollow();
-    targets.forEach(target -> context.journal.emit(Change.abandon(target)));
-    abandonedAt = context.journal.record(this);
+    targets.abandonCopies();
   }
 
   private void leave() {
     unfollow();
+    targets.all().forEach(histories::drop);
     flags.remove(Flag.TOGETHER);
     enter(Phase.LEAVING, "");
   }
@@ -534,6 +562,7 @@ final class TableLifecycle {
     if (stream != null) {
       stream.close();
     }
+    flags.remove(Flag.ASKED);
     flags.remove(Flag.SPOOLED);
     stream = null;
     load = null;
@@ -545,7 +574,7 @@ final class TableLifecycle {
     }
     phase = next;
     reason = why;
-    awaited = context.journal.record(this);
+    awaitLanding();
     if (next == Phase.LIVE) {
       context.outOfStep.remove(this);
     } else {

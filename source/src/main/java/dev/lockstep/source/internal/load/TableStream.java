@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.lockstep.source.internal.connector.ForeignKey;
 import dev.lockstep.source.internal.connector.LogEvent;
 import dev.lockstep.source.internal.load.StoredTable.Flag;
+import dev.lockstep.source.internal.transform.Mode;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.schema.ColumnTypes;
 import java.io.IOException;
@@ -31,6 +32,7 @@ final class TableStream {
   final TableIndex index;
   final TableWriter writer;
   final ScopedLoads scopes;
+  final Recorder recorder;
 
   private final Context context;
 
@@ -39,7 +41,6 @@ final class TableStream {
 
   private @Nullable ReferentialActions actions;
   private @Nullable Spool spool;
-  private LogEvent.@Nullable Begin current;
 
   /** With {@code empty}, the lake has nothing of the table that counts. */
   TableStream(Context context, TableLifecycle table, boolean empty) {
@@ -48,6 +49,7 @@ final class TableStream {
     index = new TableIndex(context, table, empty);
     writer = new TableWriter(context, table, index);
     scopes = new ScopedLoads(context, this, table);
+    recorder = new Recorder(context, this);
   }
 
   /** Is called once the table has this stream. */
@@ -78,6 +80,7 @@ final class TableStream {
     context.busy.remove(this);
     index.drop();
     scopes.end();
+    recorder.cancel();
     if (spool != null) {
       spool.drop();
     }
@@ -85,17 +88,18 @@ final class TableStream {
 
   /** Whether all that the log has said of the table has been emitted. */
   boolean isComplete() {
-    return index.isReady() && spool == null && scopes.pending.isEmpty();
+    return hasItsRows() && recorder.isComplete();
   }
 
   /** Whether its index has the source's rows as of the log's position. */
   boolean isExact() {
-    return isComplete() && table.replica().whole() && !table.is(Flag.AHEAD);
+    return hasItsRows() && table.replica().whole() && !table.is(Flag.AHEAD);
   }
 
-  /** A table that is being loaded spools its changes instead. */
+  /** A table that is being loaded spools its changes instead, but its history cannot. */
   boolean holdsUpLog() {
-    return !index.isReady() && !table.is(Flag.LOADING) && !index.isOptional();
+    return !table.histories.areReady()
+        || (!index.isReady() && !table.is(Flag.LOADING) && !index.isOptional());
   }
 
   void accept(LogEvent.Begin transaction, LogEvent.OfTable event) {
@@ -105,7 +109,7 @@ final class TableStream {
               if (event instanceof LogEvent.Altered altered) {
                 alter(altered);
               } else if (event instanceof LogEvent.Dropped) {
-                table.dropped();
+                drop(transaction);
               } else if (event instanceof LogEvent.Unsettled) {
                 table.unsettle("was altered", false);
               } else if (event instanceof LogEvent.NeedsReload needed) {
@@ -119,6 +123,9 @@ final class TableStream {
                 }
               } else {
                 take(transaction, event);
+                if (isOpen()) {
+                  recorder.logged(event);
+                }
               }
             });
     if (!done && event instanceof LogEvent.ParentChanged) {
@@ -168,6 +175,9 @@ final class TableStream {
    * Does some of its work between two transactions. Returns whether there is more to do at once.
    */
   boolean advance(String position) {
+    if (isOpen()) {
+      recorder.build();
+    }
     if (isOpen() && table.phase() != Phase.COPYING) {
       guard(() -> work(position));
     }
@@ -175,18 +185,21 @@ final class TableStream {
       context.busy.remove(this);
     }
     ScopedLoad scoped = scopes.underWay();
-    return isOpen() && index.isReady() && (scoped == null ? spool != null : scoped.isSwapping());
+    return isOpen()
+        && index.isReady()
+        && (scoped == null ? spool != null || recorder.isBusy() : scoped.isSwapping());
   }
 
   /** Applies a change that has waited. */
-  void replay(Object change) throws IOException {
-    writer.beginTransaction();
-    apply(change, null);
+  void replay(Spool.Entry entry) throws IOException {
+    writer.begin(entry.transaction());
+    apply(entry.change(), null);
   }
 
   /** The table has a new replica. */
   void changed() {
     writer.forget();
+    recorder.cancel();
     actions = null;
     context.cascades.add(this);
     index.review();
@@ -197,6 +210,7 @@ final class TableStream {
     if (!index.isReady()) {
       return;
     }
+    writer.begin(context.present());
     ScopedLoad scoped = scopes.underWay();
     if (scoped != null) {
       if (scoped.frozen() != null) {
@@ -205,8 +219,31 @@ final class TableStream {
       scopes.advance();
     } else if (spool != null) {
       drainSpool(spool);
-    } else {
+    } else if (!scopes.pending.isEmpty()) {
       scopes.beginIfDue(position);
+    } else {
+      recorder.reconcile();
+    }
+  }
+
+  private boolean hasItsRows() {
+    return index.isReady() && spool == null && scopes.pending.isEmpty();
+  }
+
+  /**
+   * Where the lake keeps deleted rows, a drop deletes each. It may be reported between two
+   * transactions.
+   */
+  private void drop(LogEvent.Begin transaction) throws IOException {
+    if (table.replica().mode() == Mode.MIRROR || !context.followsAll()) {
+      table.dropped();
+    } else if (isComplete()) {
+      writer.begin(LogEvent.Begin.at(Math.max(transaction.micros(), context.present().micros())));
+      writer.apply(new LogEvent.Truncated(table.name));
+      table.set(Flag.GONE, true);
+      table.release();
+    } else {
+      table.reload("was dropped");
     }
   }
 
@@ -229,12 +266,8 @@ final class TableStream {
     return frozen != null && transaction.isWithin().test(frozen);
   }
 
-  @SuppressWarnings("ReferenceEquality") // Each transaction has an event of its own.
   private void take(LogEvent.Begin transaction, Object change) throws IOException {
-    if (transaction != current) {
-      current = transaction;
-      writer.beginTransaction();
-    }
+    writer.begin(transaction);
     Load load = table.load();
     ScopedLoad scoped = scopes.underWay();
     if (scoped == null && spool == null && writer.wantsMembers(change)) {
@@ -254,25 +287,31 @@ final class TableStream {
       throw new TableWriter.Lost("was changed by a foreign key while its ranges were being read");
     } else if (scoped != null) {
       takeBeside(scoped, transaction, change);
-    } else if (spool != null
-        || (!index.isReady() && (change instanceof Action || table.phase() != Phase.COPYING))) {
-      spool(change);
+    } else if (spool != null || mustWait(change)) {
+      spool(transaction, change);
     } else {
       apply(change, transaction);
     }
   }
 
+  private boolean mustWait(Object change) {
+    boolean copying = table.phase() == Phase.COPYING;
+    // Nothing would keep a shard's copied rows from landing after its truncation.
+    return (!index.isReady() && (change instanceof Action || !copying || index.needsKeys()))
+        || (copying && change instanceof LogEvent.Truncated && table.replica().isShard());
+  }
+
   private void takeBeside(ScopedLoad load, LogEvent.Begin transaction, Object change)
       throws IOException {
     String frozen = load.frozen();
-    if (scopes.willRedo(change)) {
+    if (scopes.willRedo(transaction, change)) {
       apply(change, transaction);
     } else if (frozen == null || !backlog.isEmpty()) {
       postpone(transaction, change);
     } else if (transaction.isWithin().test(frozen)) {
       apply(change, transaction);
     } else {
-      spool(change);
+      spool(transaction, change);
     }
   }
 
@@ -290,14 +329,15 @@ final class TableStream {
     }
   }
 
-  private void spool(Object change) {
-    startSpooling().add(change);
+  private void spool(LogEvent.Begin transaction, Object change) {
+    startSpooling().add(transaction, change);
   }
 
   private Spool startSpooling() {
     if (spool == null) {
       spool = new Spool(table.name, context.store);
       table.set(Flag.SPOOLED, true);
+      recorder.leaveLogOrder();
       context.busy.add(this);
       if (table.phase() == Phase.LIVE) {
         table.unsettle("waits for its index", false);

@@ -2,19 +2,14 @@ package dev.lockstep.source.internal.load;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.sink.Change;
 import dev.lockstep.source.internal.connector.LogEvent;
-import dev.lockstep.source.internal.index.ChildIndex;
-import dev.lockstep.source.internal.index.KeySet;
 import dev.lockstep.source.internal.load.StoredTable.Flag;
 import dev.lockstep.source.internal.transform.Replica;
 import dev.lockstep.source.internal.transform.RowDigest;
 import dev.lockstep.source.internal.transform.RowParser;
 import dev.lockstep.table.LockstepException;
-import dev.lockstep.table.TableDefinition;
 import java.io.IOException;
 import java.util.BitSet;
-import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Supplier;
@@ -26,6 +21,8 @@ import org.jspecify.annotations.Nullable;
 final class TableWriter {
   /** Each lookup holds up the log, and so all other tables. */
   private static final int MOST_LOOKUPS_IN_A_TRANSACTION = 2000;
+
+  private static final BitSet NO_GAPS = new BitSet();
 
   /** The table cannot follow a change, and must be loaded again. The message follows its name. */
   static final class Lost extends RuntimeException {
@@ -44,10 +41,11 @@ final class TableWriter {
   private final TableIndex index;
 
   // These are made at the first row, since most of thousands of tables may never have one.
-  private List<TableDefinition> definitions = List.of();
+  private @Nullable TableOutput output;
   private @Nullable RowParser parser;
   private @Nullable RowDigest digest;
 
+  private LogEvent.Begin transaction = LogEvent.Begin.at(0);
   private int lookups;
 
   TableWriter(Context context, TableLifecycle table, TableIndex index) {
@@ -56,8 +54,16 @@ final class TableWriter {
     this.index = index;
   }
 
-  void beginTransaction() {
-    lookups = 0;
+  @SuppressWarnings("ReferenceEquality") // Each transaction has an event of its own.
+  void begin(LogEvent.Begin next) {
+    if (next != transaction) {
+      transaction = next;
+      lookups = 0;
+    }
+  }
+
+  LogEvent.Begin transaction() {
+    return transaction;
   }
 
   /** The table has a new replica. */
@@ -113,23 +119,25 @@ final class TableWriter {
 
   /** Takes an upsert or a tombstone that has its key. */
   void write(GenericRowData row) throws IOException {
-    index(row);
-    for (TableDefinition lake : definitions) {
-      context.journal.emit(Change.row(lake, row));
-    }
+    output().write(row, transaction.micros());
+    stream().recorder.written(row, NO_GAPS);
   }
 
   /** Takes an upsert that keeps the values which its key has at some positions. */
   void write(GenericRowData row, BitSet gaps, boolean mayBeGone) throws IOException {
-    index(row);
-    definitions.forEach(
-        lake -> context.journal.emit(Change.partialRow(lake, row, gaps, mayBeGone)));
+    output().write(row, gaps, mayBeGone);
+    stream().recorder.written(row, gaps);
+  }
+
+  TableOutput output() {
+    prepare();
+    return requireNonNull(output);
   }
 
   RowParser prepare() {
     if (parser == null) {
       Replica replica = table.replica();
-      definitions = replica.definitions();
+      output = new TableOutput(context, index, replica);
       digest = replica.isMultiset() ? new RowDigest(replica) : null;
       parser =
           new RowParser(
@@ -138,23 +146,16 @@ final class TableWriter {
     return parser;
   }
 
-  private void index(GenericRowData row) throws IOException {
-    prepare();
-    ChildIndex children = index.children();
-    if (children != null) {
-      children.apply(row, context::collate);
-    }
-    KeySet members = index.members();
-    if (members != null) {
-      members.apply(row);
-    }
+  private TableStream stream() {
+    return requireNonNull(table.stream());
   }
 
   private GenericRowData parse(byte[] @Nullable [] cells) {
     return rescuing(() -> prepare().parse(cells, column -> rescued(column, 1)));
   }
 
-  private GenericRowData rescuing(Supplier<GenericRowData> parsing) {
+  /** Parses a row, and first adds the column for rescued values if it needs that. */
+  GenericRowData rescuing(Supplier<GenericRowData> parsing) {
     try {
       return parsing.get();
     } catch (RowParser.Unrescued e) {
@@ -195,13 +196,14 @@ final class TableWriter {
       throw new Lost("has no key, and had an update logged without its old row");
     }
     boolean moves = before != null && (multiset || !prepare().haveSameKey(before, update.after()));
+    boolean displaced = !moves && leavePartition(before, update.after());
     if (before != null && moves) {
       deleteOld(before);
     }
     byte[] @Nullable [] after = update.after();
     BitSet omitted = multiset ? null : update.omitted();
     if (omitted != null && prepare().needs(omitted)) {
-      lookUp(after);
+      lookUp(after, omitted);
     } else if (!prepare().keeps(after)) {
       if (!moves) {
         leave(before, after);
@@ -209,11 +211,13 @@ final class TableWriter {
     } else if (omitted == null || prepare().inLake(omitted).isEmpty()) {
       insert(parse(after));
     } else if (moves
+        || displaced
         || table.phase() == Phase.COPYING
+        || stream().recorder.needsWholeRows()
         || hasElsewhere(omitted)
         || mayEnter(after)) {
       // The lake may lack the omitted values, or have them under another key or name.
-      lookUp(after);
+      lookUp(after, omitted);
     } else {
       GenericRowData row =
           rescuing(
@@ -222,9 +226,26 @@ final class TableWriter {
       write(
           row,
           prepare().inLake(omitted),
-          (table.replica().whole() && table.is(Flag.AHEAD))
-              || !requireNonNull(table.stream()).scopes.pending.isEmpty());
+          (table.replica().whole() && table.is(Flag.AHEAD)) || !stream().scopes.pending.isEmpty());
     }
+  }
+
+  /**
+   * Returns whether it has deleted a row from the partition of its old time. Where the log lacks
+   * that, the index knows.
+   */
+  private boolean leavePartition(byte @Nullable [] @Nullable [] before, byte[] @Nullable [] after) {
+    if (!table.replica().rowsMove() || index.needsKeys()) {
+      return false;
+    }
+    if (before == null) {
+      throw new Lost("had an update logged without its old row");
+    }
+    boolean leaves = !prepare().haveSameTime(before, after) && prepare().keeps(before);
+    if (leaves) {
+      output().emit(prepare().tombstone(before));
+    }
+    return leaves;
   }
 
   /** The new row is outside the filter. */
@@ -237,11 +258,10 @@ final class TableWriter {
     }
   }
 
-  /** Whether the filter may have kept a row out of the lake so far. */
+  /** Whether the lake may lack the row so far, or have it in another partition. */
   private boolean mayEnter(byte[] @Nullable [] cells) {
-    KeySet members = index.members();
-    return table.replica().isFiltered()
-        && (members == null || !members.has(prepare().tombstone(cells)));
+    return (table.replica().isFiltered() || index.needsKeys())
+        && !output().isInPlace(prepare().deciding(cells));
   }
 
   private boolean hasElsewhere(BitSet positions) {
@@ -252,8 +272,8 @@ final class TableWriter {
             .anyMatch(number -> replica.renamed().contains(number) || rescued.containsKey(number));
   }
 
-  /** The source's row may be newer than the log has got, as a copied one may. */
-  private void lookUp(byte[] @Nullable [] row) throws IOException {
+  /** The source's values may be newer than the log has got, as copied ones may. */
+  private void lookUp(byte[] @Nullable [] row, BitSet omitted) throws IOException {
     if (++lookups > MOST_LOOKUPS_IN_A_TRANSACTION) {
       throw new Lost("had many large values left out of the log that the lake lacks");
     }
@@ -266,17 +286,21 @@ final class TableWriter {
       throw new Lost("could not be read for a value that the log left out");
     }
     table.unsettle("had an update that left a large value out of the log", true);
-    if (found == null || !prepare().keeps(found)) {
+    byte[] @Nullable [] whole = row.clone();
+    for (int position : found == null ? new int[0] : omitted.stream().toArray()) {
+      whole[position] = requireNonNull(found)[position];
+    }
+    if (found == null || !prepare().keeps(whole)) {
       delete(row);
     } else {
-      insert(parse(found));
+      insert(parse(whole));
     }
   }
 
-  private void truncate() {
+  private void truncate() throws IOException {
     if (context.followsAll()) {
-      table.replica().definitions().forEach(lake -> context.journal.emit(Change.truncate(lake)));
-      index.clear();
+      output().truncate(transaction.micros());
+      stream().recorder.truncated();
     } else if (table.is(Flag.LOADING) && table.replica().whole()) {
       throw new Lost("was truncated");
     } else if (context.settings.schemaChanges() == SourceSettings.SchemaChanges.EXCEPTION) {

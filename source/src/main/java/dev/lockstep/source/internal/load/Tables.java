@@ -1,12 +1,17 @@
 package dev.lockstep.source.internal.load;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.source.internal.connector.Session;
+import dev.lockstep.source.internal.load.StoredTable.Flag;
+import dev.lockstep.source.internal.transform.Shard;
 import dev.lockstep.source.internal.transform.TableSelection;
 import dev.lockstep.table.TableName;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,6 +24,9 @@ final class Tables {
   private final Context context;
   private final Map<TableName, TableLifecycle> bySource = new LinkedHashMap<>();
   private final Map<TableName, TableLifecycle> byTarget = new HashMap<>();
+
+  /** Of each lake table, its own name or else the aliases of its shards. */
+  private final Map<TableName, Set<TableName>> targets = new HashMap<>();
 
   /** Those that were found again while they were being looked for, or leaving. */
   private final Set<TableName> foundAgain = new HashSet<>();
@@ -39,6 +47,13 @@ final class Tables {
     return byTarget.get(target);
   }
 
+  /** Those whose rows a lake table has. */
+  List<TableLifecycle> ownersOf(TableName lakeTable) {
+    return targets.getOrDefault(lakeTable, Set.of()).stream()
+        .map(target -> requireNonNull(byTarget.get(target)))
+        .toList();
+  }
+
   /** Takes in the stored tables, and what the pipeline file has changed for them. */
   void restore(Map<TableName, StoredTable> storedByTarget, Map<TableName, Session.Size> sizes) {
     TableSelection selection = context.settings.selection();
@@ -56,9 +71,7 @@ final class Tables {
       if (claim(table).isEmpty()) {
         bySource.put(table.name, table);
         table.restore(
-            stored,
-            targetsOf(table.name),
-            sizes.getOrDefault(table.name, Session.Size.NONE).bytes());
+            stored, targetsOf(table.name), sizes.getOrDefault(table.name, Session.Size.NONE));
       } else {
         targetsOf(table.name).stream()
             .filter(target -> stored.equals(storedByTarget.get(target)))
@@ -74,7 +87,7 @@ final class Tables {
       table = new TableLifecycle(context, name);
       bySource.put(name, table);
       admit(table);
-    } else if (table.stream() == null) {
+    } else if (table.stream() == null || table.is(Flag.GONE)) {
       foundAgain.add(name);
     }
     return table;
@@ -82,10 +95,10 @@ final class Tables {
 
   /** Gives a table its lake tables, if they are free. Returns whether it has them. */
   boolean admit(TableLifecycle table) {
-    if (table.targets().isEmpty()) {
+    if (table.targets.all().isEmpty()) {
       claim(table).ifPresentOrElse(table::exclude, () -> table.admit(targetsOf(table.name)));
     }
-    return !table.targets().isEmpty();
+    return !table.targets.all().isEmpty();
   }
 
   /** The source is asked for a table, whose answer outdates what was found before. */
@@ -96,7 +109,10 @@ final class Tables {
   /** Forgets a table that has left. One that has been found since comes back as a new one. */
   void remove(TableLifecycle table) {
     bySource.remove(table.name);
-    table.targets().forEach(byTarget::remove);
+    for (TableName target : table.targets.all()) {
+      byTarget.remove(target);
+      requireNonNull(targets.get(Shard.lakeTableOf(target))).remove(target);
+    }
     context.outOfStep.remove(table);
     if (foundAgain.remove(table.name)) {
       found(table.name);
@@ -105,11 +121,14 @@ final class Tables {
 
   /** Returns why the table cannot have its lake tables, if it cannot. */
   private Optional<String> claim(TableLifecycle table) {
-    List<TableName> targets = targetsOf(table.name);
-    for (TableName target : targets) {
-      TableLifecycle owner = byTarget.get(target);
-      if (owner != null) {
-        return Optional.of(TableSelection.collision(owner.name, table.name, target));
+    List<TableName> own = targetsOf(table.name);
+    for (TableName target : own) {
+      TableName lakeTable = Shard.lakeTableOf(target);
+      TableName other = targets.getOrDefault(lakeTable, Set.of()).stream().findFirst().orElse(null);
+      if (other != null && !(Shard.isAlias(other) && Shard.isAlias(target))) {
+        return Optional.of(
+            TableSelection.collision(
+                requireNonNull(byTarget.get(other)).name, table.name, lakeTable));
       }
     }
     if (byTarget.size() >= SourceSettings.MOST_TABLES
@@ -118,11 +137,16 @@ final class Tables {
           "A pipeline takes up to %d tables. Divide them among several."
               .formatted(SourceSettings.MOST_TABLES));
     }
-    targets.forEach(target -> byTarget.put(target, table));
+    for (TableName target : own) {
+      byTarget.put(target, table);
+      targets
+          .computeIfAbsent(Shard.lakeTableOf(target), unused -> new LinkedHashSet<>())
+          .add(target);
+    }
     return Optional.empty();
   }
 
   private List<TableName> targetsOf(TableName source) {
-    return context.settings.selection().mappingFor(source).targets();
+    return context.settings.selection().mappingFor(source).allTargets();
   }
 }

@@ -4,6 +4,7 @@ import dev.lockstep.source.internal.connector.Session;
 import dev.lockstep.source.internal.connector.SourceTable;
 import dev.lockstep.source.internal.index.Store;
 import dev.lockstep.source.internal.transform.Replica;
+import dev.lockstep.source.internal.transform.Shard;
 import dev.lockstep.table.Filter;
 import dev.lockstep.table.RowReader;
 import dev.lockstep.table.TableName;
@@ -33,8 +34,8 @@ public final class Work {
   public record Prepared(
       Prepare work, String start, Map<TableName, Ready> ready, Map<TableName, String> problems) {}
 
-  /** A table that can be loaded. */
-  public record Ready(SourceTable table, Session.Size size) {}
+  /** A table that can be loaded, and roughly how much of it one lake partition has. */
+  public record Ready(SourceTable table, Session.Size size, long partitionBytes) {}
 
   /** Take a {@linkplain Session#mark mark}, and then see whether some tables are as described. */
   public record Verify(List<SourceTable> tables) {}
@@ -44,6 +45,7 @@ public final class Work {
   /**
    * Copy some of a table's rows.
    *
+   * @param shards for those of its targets that are aliases
    * @param through absent if the reader is to cut the range itself
    * @param oneState whether it is the table's only range, whose state must be told
    * @param visible the position up to which the copy must see the log's transactions
@@ -51,6 +53,7 @@ public final class Work {
   public record Range(
       long id,
       Replica replica,
+      List<Shard> shards,
       List<String> after,
       @Nullable List<String> through,
       boolean oneState,
@@ -63,6 +66,9 @@ public final class Work {
 
     /** A lake table as the pipeline has it in the latest commit, with what is on hold. */
     RowReader lake(TableName table, List<String> columns, List<Filter> filters) throws IOException;
+
+    /** All columns of the same table as readers see it; null if they see none. */
+    @Nullable RowReader shown(TableName table, List<Filter> filters) throws IOException;
   }
 
   /** Long work for another thread. It leaves its results in the {@link Store}. */

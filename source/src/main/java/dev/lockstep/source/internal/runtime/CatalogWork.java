@@ -1,7 +1,6 @@
 package dev.lockstep.source.internal.runtime;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toMap;
 
 import dev.lockstep.source.internal.connector.CatalogTable;
 import dev.lockstep.source.internal.connector.Connector;
@@ -30,23 +29,24 @@ public final class CatalogWork {
     }
     Session.Start start = session.prepare(wanted, work.first());
     Map<TableName, String> problems = problems(settings, start.tables(), start.obstacles());
-    List<SourceTable> tables =
-        start.tables().stream()
-            .map(CatalogTable::table)
-            .filter(table -> !problems.containsKey(table.name()))
-            .toList();
-    Map<TableName, Session.Size> sizes = session.sizes(tables);
-    return new Work.Prepared(
-        work,
-        start.position(),
-        tables.stream()
-            .collect(
-                toMap(
-                    SourceTable::name,
-                    table ->
-                        new Work.Ready(
-                            table, sizes.getOrDefault(table.name(), Session.Size.NONE)))),
-        problems);
+    List<CatalogTable> fit =
+        start.tables().stream().filter(table -> !problems.containsKey(table.name())).toList();
+    Map<TableName, Session.Size> sizes =
+        session.sizes(fit.stream().map(CatalogTable::table).toList());
+    Map<TableName, Work.Ready> ready = new HashMap<>();
+    for (CatalogTable table : fit) {
+      PartitionSample sample = new PartitionSample(settings, table);
+      Session.Size size = sizes.getOrDefault(table.name(), Session.Size.NONE);
+      sample
+          .problem()
+          .ifPresentOrElse(
+              problem -> problems.put(table.name(), problem),
+              () ->
+                  ready.put(
+                      table.name(),
+                      new Work.Ready(table.table(), size, sample.bytesPerPartition(size.bytes()))));
+    }
+    return new Work.Prepared(work, start.position(), ready, problems);
   }
 
   public static Work.Verified verify(Connector connector, Session session, Work.Verify work)

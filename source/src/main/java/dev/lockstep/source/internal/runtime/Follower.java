@@ -15,6 +15,7 @@ import dev.lockstep.source.internal.connector.SourceTable;
 import dev.lockstep.source.internal.connector.Subscriptions;
 import dev.lockstep.source.internal.index.Store;
 import dev.lockstep.source.internal.load.Effects;
+import dev.lockstep.source.internal.load.LakeTable;
 import dev.lockstep.source.internal.load.LoadMachine;
 import dev.lockstep.source.internal.load.Reload;
 import dev.lockstep.source.internal.load.Report;
@@ -26,6 +27,7 @@ import dev.lockstep.table.RowReader;
 import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.storage.Host;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Queue;
@@ -237,7 +239,7 @@ public final class Follower implements AutoCloseable {
           source -> {
             WarehouseState state = timeline.latest();
             try (ReadLease unused = ReadLease.onLatest(timeline, state)) {
-              task.run(new Reading(source, state, job.writerName()));
+              task.run(new Reading(source, new OwnRows(state, job.writerName())));
             }
             return task;
           },
@@ -249,6 +251,15 @@ public final class Follower implements AutoCloseable {
               fail(failure);
             }
           });
+    }
+
+    @Override
+    public LakeTable describe(TableName table) {
+      try {
+        return new OwnRows(timeline.latest(), job.writerName()).describe(table);
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
     }
 
     @Override
@@ -265,8 +276,7 @@ public final class Follower implements AutoCloseable {
     }
   }
 
-  private record Reading(BackgroundSessions.Source sessions, WarehouseState state, String pipeline)
-      implements Work.Means {
+  private record Reading(BackgroundSessions.Source sessions, OwnRows rows) implements Work.Means {
     @Override
     public Session source() throws IOException {
       return sessions.get();
@@ -275,7 +285,12 @@ public final class Follower implements AutoCloseable {
     @Override
     public RowReader lake(TableName table, List<String> columns, List<Filter> filters)
         throws IOException {
-      return OwnRows.open(state, pipeline, table, columns, filters);
+      return rows.open(table, columns, filters);
+    }
+
+    @Override
+    public @Nullable RowReader shown(TableName table, List<Filter> filters) throws IOException {
+      return rows.shown(table, filters);
     }
   }
 

@@ -2,50 +2,86 @@ package dev.lockstep.source.internal.runtime;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.committer.internal.state.PlacedRun;
+import dev.lockstep.committer.internal.state.TableEntry;
 import dev.lockstep.committer.internal.state.TableState;
 import dev.lockstep.committer.internal.state.WarehouseState;
+import dev.lockstep.committer.internal.timeline.Operation;
+import dev.lockstep.source.internal.load.LakeTable;
+import dev.lockstep.source.internal.load.Work;
 import dev.lockstep.table.Filter;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.RowReader;
 import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.run.Run;
 import dev.lockstep.table.internal.scan.TableReader;
+import dev.lockstep.table.internal.schema.Field;
 import dev.lockstep.table.internal.schema.Schema;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
-/**
- * Reads a pipeline's lake tables as the pipeline sees them: with its holds, and by its own names.
- */
+/** One state of the lake as a pipeline sees it: with its holds, and by its own names. */
 public final class OwnRows {
-  private OwnRows() {}
+  private final WarehouseState state;
+  private final String writer;
 
-  public static RowReader open(
-      WarehouseState state,
-      String pipeline,
-      TableName name,
-      List<String> columns,
-      List<Filter> filters)
+  public OwnRows(WarehouseState state, String pipeline) {
+    this.state = state;
+    writer = state.holderOf(pipeline).orElseThrow();
+  }
+
+  /** See {@link Work.Means#lake}. */
+  public RowReader open(TableName name, List<String> columns, List<Filter> filters)
       throws IOException {
-    String writer = state.holderOf(pipeline).orElseThrow();
-    Integer id = requireNonNull(state.writer(writer).resumable()).tables().get(name.toString());
-    if (id == null) {
-      throw new LockstepException("The lake has no table %s of this pipeline.".formatted(name));
+    TableEntry table =
+        own(name)
+            .orElseThrow(
+                () ->
+                    new LockstepException(
+                        "The lake has no table %s of this pipeline.".formatted(name)));
+    Schema schema = requireNonNull(table.state().notes().get(writer)).schema();
+    List<Run> runs =
+        table.state().runsFor(writer, state.storage(), stored -> stored.key().equals(schema.key()));
+    return new TableReader(state.storage(), table.layout(schema), runs, columns, filters);
+  }
+
+  /** See {@link Work.Means#shown}. */
+  public @Nullable RowReader shown(TableName name, List<Filter> filters) throws IOException {
+    TableEntry table = own(name).orElse(null);
+    TableState.Contents visible = table == null ? null : table.state().visible();
+    if (table == null || visible == null) {
+      return null;
     }
-    TableState table = state.table(id).state();
-    Schema schema = requireNonNull(table.notes().get(writer)).schema();
-    TableState.Hold hold = table.holds().get(writer);
-    List<Run> runs = new ArrayList<>();
-    for (TableState.Contents contents :
-        Arrays.asList(
-            hold != null && hold.replaces() ? null : table.visible(),
-            hold == null ? null : hold.contents())) {
-      if (contents != null && contents.schema().key().equals(schema.key())) {
-        contents.runs().load(state.storage()).forEach(placed -> runs.add(placed.run()));
-      }
+    return new TableReader(
+        state.storage(),
+        table.layout(visible.schema()),
+        visible.runs().load(state.storage()).stream().map(PlacedRun::run).toList(),
+        visible.schema().fields().stream().map(Field::name).toList(),
+        filters);
+  }
+
+  public LakeTable describe(TableName name) throws IOException {
+    TableEntry table =
+        own(name).filter(entry -> !entry.isDropped()).or(() -> state.table(name)).orElse(null);
+    if (table == null) {
+      return new LakeTable(null, null, List.of());
     }
-    return new TableReader(state.storage(), state.table(id).layout(schema), runs, columns, filters);
+    Map<String, Operation.Note> notes = new TreeMap<>(table.state().notes());
+    Operation.Note note = notes.remove(writer);
+    TableState.Contents visible = table.state().visible();
+    return new LakeTable(
+        note == null ? null : note.schema().toDefinition(name),
+        visible == null ? null : visible.schema().toDefinition(name),
+        notes.values().stream().map(other -> requireNonNull(other.state())).toList());
+  }
+
+  private Optional<TableEntry> own(TableName name) {
+    return Optional.ofNullable(
+            requireNonNull(state.writer(writer).resumable()).tables().get(name.toString()))
+        .map(state::table);
   }
 }

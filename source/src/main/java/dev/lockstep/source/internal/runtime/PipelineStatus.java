@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -87,17 +88,21 @@ public record PipelineStatus(
     return heartbeat == null ? 0 : heartbeat.rescuedValues();
   }
 
-  /** What the pipeline has stored of one of its lake tables. */
-  public Optional<StoredTable> storedTable(WarehouseState state, TableName table)
-      throws IOException {
+  /** What the pipeline has stored with one of its lake tables. */
+  public Optional<String> storedWith(WarehouseState state, TableName table) throws IOException {
     String id = state.holderOf(name).orElseThrow();
     Integer number = requireNonNull(state.writer(id).resumable()).tables().get(table.toString());
     return number == null
         ? Optional.empty()
-        : Optional.of(
-            StoredTable.decode(
-                requireNonNull(
-                    requireNonNull(state.table(number).state().notes().get(id)).state())));
+        : Optional.ofNullable(requireNonNull(state.table(number).state().notes().get(id)).state());
+  }
+
+  /** By target, the source tables whose rows a lake table has. */
+  public Map<TableName, StoredTable> storedTables(WarehouseState state, TableName table)
+      throws IOException {
+    return storedWith(state, table)
+        .map(stored -> StoredTable.decodeAll(table, stored))
+        .orElse(Map.of());
   }
 
   /** The lag of the live tables. */

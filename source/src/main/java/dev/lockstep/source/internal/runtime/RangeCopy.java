@@ -11,6 +11,7 @@ import dev.lockstep.source.internal.load.Work;
 import dev.lockstep.source.internal.transform.Replica;
 import dev.lockstep.source.internal.transform.RowDigest;
 import dev.lockstep.source.internal.transform.RowParser;
+import dev.lockstep.source.internal.transform.Shard;
 import dev.lockstep.table.TableDefinition;
 import java.io.IOException;
 import java.util.HashMap;
@@ -25,6 +26,7 @@ public final class RangeCopy implements AutoCloseable {
   private final Session source;
   private final Work.Range range;
   private final List<TableDefinition> targets;
+  private final List<Shard.Widening> shards;
   private final RowParser parser;
   private final @Nullable RowDigest digest;
   private final Ordinals ordinals;
@@ -39,7 +41,9 @@ public final class RangeCopy implements AutoCloseable {
     this.source = source;
     this.range = range;
     Replica replica = range.replica();
-    targets = replica.definitions();
+    targets = replica.definitions().stream().filter(table -> !Shard.isAlias(table.name())).toList();
+    shards =
+        range.shards().stream().map(shard -> new Shard.Widening(shard, replica.rowType())).toList();
     parser = new RowParser(settings.connector(), replica, settings.selection().secret());
     digest = replica.isMultiset() ? new RowDigest(replica) : null;
     ordinals = new Ordinals(store);
@@ -88,6 +92,9 @@ public final class RangeCopy implements AutoCloseable {
     }
     for (TableDefinition target : targets) {
       changes.accept(Change.copiedRow(target, row));
+    }
+    for (Shard.Widening shard : shards) {
+      changes.accept(Change.copiedRow(shard.table, shard.of(row)));
     }
   }
 

@@ -125,6 +125,7 @@ public record ReleasedState(
             List.of(),
             Replica.Digests.FRESH),
         null,
+        null,
         List.of(),
         Map.of(),
         Map.of());
@@ -161,6 +162,7 @@ public record ReleasedState(
         "It was out of step when the pipeline was upgraded.",
         Set.of(StoredTable.Flag.LOADING, StoredTable.Flag.TOGETHER),
         replaced,
+        null,
         null,
         null,
         List.of(),

@@ -8,6 +8,7 @@ import dev.lockstep.table.TableName;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /** Checks what a pipeline needs of its source, in one report. It changes nothing. */
 public final class SourceCheck {
@@ -43,9 +44,12 @@ public final class SourceCheck {
                 .formatted(tables.size(), SourceSettings.MOST_TABLES));
       }
     }
-    required.forEach(
-        table ->
-            problems.addAll(settings.selection().mappingFor(table.name()).problemsWith(table)));
+    for (CatalogTable table : required) {
+      problems.addAll(settings.selection().mappingFor(table.name()).problemsWith(table));
+    }
+    for (CatalogTable table : problems.isEmpty() ? required : List.<CatalogTable>of()) {
+      new PartitionSample(settings, table).problem().ifPresent(problems::add);
+    }
     Remedies.requireNone(problems);
     return tables;
   }
@@ -61,9 +65,17 @@ public final class SourceCheck {
   /** The tables that the user has named in full, or all if not one can be followed. */
   private static List<CatalogTable> requiredAtFirst(
       SourceSettings settings, Session session, List<CatalogTable> tables) throws IOException {
-    return CatalogWork.problems(settings, tables, session.obstacles(tables)).size() == tables.size()
-        ? tables
-        : tables.stream().filter(table -> settings.selection().namesInFull(table.name())).toList();
+    Map<TableName, String> problems =
+        CatalogWork.problems(settings, tables, session.obstacles(tables));
+    for (CatalogTable table : tables) {
+      if (!problems.containsKey(table.name())
+          && new PartitionSample(settings, table).problem().isEmpty()) {
+        return tables.stream()
+            .filter(each -> settings.selection().namesInFull(each.name()))
+            .toList();
+      }
+    }
+    return tables;
   }
 
   private static String noTable(SourceSettings settings, Session session) throws IOException {

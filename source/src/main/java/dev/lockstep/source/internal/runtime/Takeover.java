@@ -9,16 +9,20 @@ import dev.lockstep.sink.Resumption;
 import dev.lockstep.sink.internal.SinkOptions;
 import dev.lockstep.source.internal.connector.Session;
 import dev.lockstep.source.internal.connector.SourceTable;
+import dev.lockstep.source.internal.load.Journal;
 import dev.lockstep.source.internal.load.LoadMachine;
 import dev.lockstep.source.internal.load.Reload;
 import dev.lockstep.source.internal.load.SourceSettings;
+import dev.lockstep.source.internal.load.StoredShards;
 import dev.lockstep.source.internal.load.StoredTable;
+import dev.lockstep.source.internal.transform.Mode;
 import dev.lockstep.source.internal.transform.Replica;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.config.Options;
 import java.io.IOException;
 import java.io.Serializable;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -67,9 +71,20 @@ public record Takeover(
       Resumption resumption =
           new Resumption(timeline, name, takeovers.takeOver(name, job.run, migration));
       Map<TableName, StoredTable> tables = new TreeMap<>();
+      Map<TableName, StoredShards> merged = new TreeMap<>();
       resumption
           .tableStates()
-          .forEach((table, state) -> tables.put(table, StoredTable.decode(state)));
+          .forEach(
+              (table, state) -> {
+                tables.putAll(StoredTable.decodeAll(table, state));
+                StoredShards.decode(state).ifPresent(shards -> merged.put(table, shards));
+              });
+      Resumption.Committed committed = resumption.committed();
+      List<String> done = Journal.doneIn(committed.state());
+      boolean startsOver =
+          requests.stream().anyMatch(request -> request.all() && !done.contains(request.id()))
+              && ((job.reload.all() && !done.contains(job.reload.id()))
+                  || !hasVersionsLeft(session, committed.position(), tables.values()));
       List<SourceTable> described =
           tables.values().stream()
               .flatMap(table -> Stream.ofNullable(table.replica()))
@@ -79,8 +94,32 @@ public record Takeover(
       return new Takeover(
           resumption,
           new LoadMachine.Restored(
-              resumption.committed(), tables, resumption.writtenTables(), session.sizes(described)),
+              name,
+              committed,
+              startsOver,
+              tables,
+              merged,
+              resumption.writtenTables(),
+              session.sizes(described)),
           requests);
+    }
+  }
+
+  /** Whether a history would miss changes that the log still has from a position on. */
+  private static boolean hasVersionsLeft(
+      Session session, @Nullable String position, Collection<StoredTable> tables)
+      throws IOException {
+    if (position == null
+        || tables.stream()
+            .flatMap(table -> Stream.ofNullable(table.replica()))
+            .noneMatch(replica -> replica.mode() == Mode.HISTORY)) {
+      return false;
+    }
+    try {
+      session.requireLogFrom(position);
+      return true;
+    } catch (LockstepException e) {
+      return false;
     }
   }
 

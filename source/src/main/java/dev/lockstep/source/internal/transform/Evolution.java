@@ -31,7 +31,14 @@ public final class Evolution {
    * @param kept the new name of each lake column that stays
    * @param initials by name, what older rows have in a new column
    */
-  public record Step(Replica next, Map<String, String> kept, Map<String, Object> initials) {}
+  public record Step(Replica next, Map<String, String> kept, Map<String, Object> initials) {
+    /** Whether the rows that a replica has would read otherwise, and not just have more nulls. */
+    public boolean changesRowsOf(Replica replica) {
+      return !initials.isEmpty()
+          || replica.rowType().getFieldNames().stream()
+              .anyMatch(column -> !column.equals(kept.get(column)));
+    }
+  }
 
   private final Replica replica;
   private final TableMapping was;
@@ -53,7 +60,7 @@ public final class Evolution {
    * @param cells by number, what older rows have in an added column
    */
   public Optional<String> obstacle(Map<Integer, byte[]> cells, Connector connector) {
-    if (!mapping.misfits(after).isEmpty()) {
+    if (!mapping.fits(after)) {
       return Optional.of("has changed, and does not fit its transform or the lake");
     }
     if (!before.numbers(was.keyOf(before)).equals(after.numbers(mapping.keyOf(after)))
@@ -127,7 +134,7 @@ public final class Evolution {
               .column(name)
               .flatMap(column -> after.column(column.number()))
               .filter(copied::contains);
-      if (Replica.isOurs(name) || mapping.shaping().computed().containsKey(name)) {
+      if (mapping.isOurs(name) || mapping.shaping().computed().containsKey(name)) {
         kept.put(name, name);
       } else if (follows || restsOn(name)) {
         now.ifPresent(column -> kept.put(name, column.name()));
@@ -147,7 +154,7 @@ public final class Evolution {
           (stays, added) -> wider(output.name(), stays, added));
     }
     for (RowType.RowField field : replica.rowType().getFields()) {
-      if (Replica.isOurs(field.getName())) {
+      if (mapping.isOurs(field.getName())) {
         columns.put(field.getName(), field.getType());
       }
     }

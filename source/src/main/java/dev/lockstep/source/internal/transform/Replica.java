@@ -8,9 +8,13 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
+import org.apache.flink.table.types.logical.LocalZonedTimestampType;
+import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.VarCharType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A source table at one point of the log, and what it is in the lake.
@@ -34,6 +38,11 @@ public record Replica(
   /** The values of a row that their columns cannot hold, as a JSON object of their texts. */
   public static final String RESCUED = "_lockstep_rescued";
 
+  /** When a row was deleted, in {@link Mode#SOFT_DELETE}. */
+  public static final String DELETED_AT = "_deleted_at";
+
+  static final LogicalType TIME = new LocalZonedTimestampType(6);
+
   /**
    * What the digests of a multiset's rows depend on.
    *
@@ -44,16 +53,11 @@ public record Replica(
     public static final Digests FRESH = new Digests(Map.of(), false);
   }
 
-  /** For a load. The table's size decides its buckets. */
+  /** For a load. The {@code bytes} of a partition decide its buckets. */
   public static Replica of(SourceTable table, TableMapping mapping, long bytes, boolean whole) {
     StoredDefinition lake = StoredDefinition.of(mapping.define(table, mapping.targets().get(0)));
     return new Replica(table, mapping, lake, whole, List.of(), Digests.FRESH)
         .withBuckets(mapping.bucketsFor(bytes));
-  }
-
-  /** Whether a lake column is one that Lockstep adds. */
-  public static boolean isOurs(String column) {
-    return column.equals(ROW) || column.equals(RESCUED);
   }
 
   /**
@@ -85,6 +89,47 @@ public record Replica(
     return !mapping.shaping().filter().isEmpty();
   }
 
+  public Mode mode() {
+    return mapping.mode();
+  }
+
+  /** Whether a change of a row can take it to another partition, with the same key. */
+  public boolean rowsMove() {
+    return isKeyed() && !lake.primaryKey().containsAll(lake.partitionKeys());
+  }
+
+  /** Whether one of its lake tables has other tables' rows too. */
+  public boolean isShard() {
+    return mapping.targets().stream().anyMatch(Shard::isAlias);
+  }
+
+  /**
+   * Whether the lake must lose the values that a column had under an earlier replica, since they
+   * are now excluded or replaced.
+   */
+  public boolean newlyWithholds(String column, @Nullable Replica earlier) {
+    Shaping now = mapping.shaping();
+    if (table.column(column).isEmpty() || !now.withholds(column)) {
+      return false;
+    }
+    return !now.computed().containsKey(column)
+        || (earlier != null
+            && !Objects.equals(
+                now.computed().get(column), earlier.mapping.shaping().computed().get(column)));
+  }
+
+  /** Whether a row has the key that it had under an earlier replica. */
+  public boolean hasKeyOf(Replica earlier) {
+    Shaping now = mapping.shaping();
+    Shaping then = earlier.mapping.shaping();
+    return lake.primaryKey().equals(earlier.lake.primaryKey())
+        && lake.primaryKey().stream()
+            .allMatch(
+                column ->
+                    Objects.equals(now.computed().get(column), then.computed().get(column))
+                        && (now.hashed(column).isEmpty() || now.secret().equals(then.secret())));
+  }
+
   public boolean rescues() {
     return rowType().getFieldIndex(RESCUED) >= 0;
   }
@@ -95,9 +140,11 @@ public record Replica(
 
   /** The columns that a tombstone has. */
   public List<String> decidingColumns() {
-    return Stream.concat(
+    return Stream.of(
             lake.primaryKey().stream(),
-            Stream.ofNullable(lake.options().get(TableOptions.ORDERING_FIELD.key())))
+            Stream.ofNullable(lake.options().get(TableOptions.ORDERING_FIELD.key())),
+            isAppendOnly() ? Stream.<String>empty() : lake.partitionKeys().stream())
+        .flatMap(columns -> columns)
         .distinct()
         .toList();
   }
@@ -117,8 +164,18 @@ public record Replica(
         .toList();
   }
 
+  /**
+   * With the buckets that a mapping has for a table of some bytes. The size of a partition is known
+   * only at a load.
+   */
+  public Replica grownFor(TableMapping now, long bytes) {
+    return now.partition().isEmpty() || now.options().containsKey(TableOptions.BUCKETS.key())
+        ? withBuckets(now.bucketsFor(bytes))
+        : this;
+  }
+
   /** It asks for so many buckets. A lake table that has more keeps them. */
-  public Replica withBuckets(int count) {
+  private Replica withBuckets(int count) {
     Map<String, String> options = new HashMap<>(lake.options());
     options.put(TableOptions.BUCKETS.key(), Integer.toString(count));
     return withLake(rowType(), options);

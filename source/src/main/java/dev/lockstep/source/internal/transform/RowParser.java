@@ -54,6 +54,9 @@ public final class RowParser {
   /** The lake's columns that a row cannot do without. */
   private final BitSet deciding = new BitSet();
 
+  /** The position of a time that partitions the table and is not in its key, or -1. */
+  private final int time;
+
   private final int[] keySources;
   private final int rescued;
 
@@ -64,6 +67,12 @@ public final class RowParser {
     List<String> names = table.columns().stream().map(SourceTable.Column::name).toList();
     keySources = replica.mapping().keyOf(table).stream().mapToInt(names::indexOf).toArray();
     replica.decidingColumns().forEach(name -> deciding.set(lake.getFieldIndex(name)));
+    time =
+        replica.lake().partitionKeys().stream()
+            .filter(name -> !replica.isAppendOnly() && !replica.lake().primaryKey().contains(name))
+            .mapToInt(lake::getFieldIndex)
+            .findFirst()
+            .orElse(-1);
     rescued = lake.getFieldIndex(Replica.RESCUED);
     sources = new int[lake.getFieldCount()];
     parsers = new TextValues.Parser[sources.length];
@@ -74,7 +83,7 @@ public final class RowParser {
       sources[i] = column == null ? -1 : names.indexOf(column.name());
       if (column != null) {
         parsers[i] =
-            deciding.get(i)
+            deciding.get(i) && i != time
                 ? connector.keyParser(column, lake.getTypeAt(i))
                 : connector.parser(column, lake.getTypeAt(i));
       } else if (output != null) {
@@ -113,6 +122,17 @@ public final class RowParser {
     return true;
   }
 
+  /** Whether two whole rows have the same time, if that partitions the table outside its key. */
+  public boolean haveSameTime(byte[] @Nullable [] a, byte[] @Nullable [] b) {
+    if (time < 0) {
+      return true;
+    }
+    Computation computation = computations[time];
+    return computation == null
+        ? Arrays.equals(a[sources[time]], b[sources[time]])
+        : computation.inputs.stream().allMatch(input -> Arrays.equals(a[input], b[input]));
+  }
+
   /** The lake's positions of the values that rest on some of the source's. */
   public BitSet inLake(BitSet positions) {
     BitSet found = new BitSet();
@@ -138,7 +158,8 @@ public final class RowParser {
         return true;
       }
     }
-    return filter != null && filter.inputs.intersects(positions);
+    return (filter != null && filter.inputs.intersects(positions))
+        || (time >= 0 && inLake(positions).get(time));
   }
 
   /**
@@ -185,10 +206,25 @@ public final class RowParser {
     return row;
   }
 
-  /** Only for a table that has a key in the source. */
+  /**
+   * Only for a table that has a key in the source. Unless that logs whole rows, it lacks a time
+   * outside the key.
+   */
   public GenericRowData tombstone(byte[] @Nullable [] cells) {
+    return tombstone(cells, table.logsWholeRows());
+  }
+
+  /** The same for a new row, which has its time. */
+  public GenericRowData deciding(byte[] @Nullable [] cells) {
+    return tombstone(cells, true);
+  }
+
+  private GenericRowData tombstone(byte[] @Nullable [] cells, boolean hasTime) {
     GenericRowData row = new GenericRowData(RowKind.DELETE, sources.length);
     for (int i = deciding.nextSetBit(0); i >= 0; i = deciding.nextSetBit(i + 1)) {
+      if (i == time && !hasTime) {
+        continue;
+      }
       Computation computation = computations[i];
       byte[] cell = computation != null ? null : cells[sources[i]];
       row.setField(
@@ -207,7 +243,7 @@ public final class RowParser {
     try {
       return requireNonNull(parsers[position]).parse(cell);
     } catch (IllegalArgumentException | DateTimeException | ArithmeticException e) {
-      if (deciding.get(position)) {
+      if (deciding.get(position) && position != time) {
         // The cause would quote the value, which may be a secret.
         throw misfit(position);
       }

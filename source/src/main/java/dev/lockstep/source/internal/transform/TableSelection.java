@@ -1,5 +1,7 @@
 package dev.lockstep.source.internal.transform;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.lockstep.source.internal.connector.CatalogTable;
 import dev.lockstep.source.internal.connector.ForeignKey;
 import dev.lockstep.source.internal.connector.Selection;
@@ -10,8 +12,11 @@ import dev.lockstep.table.internal.config.Options;
 import dev.lockstep.table.internal.config.Spelling;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.stream.Stream;
@@ -111,7 +116,24 @@ public record TableSelection(
   public TableMapping mappingFor(TableName table) {
     Transform transform = transformOf(table);
     List<TableName> routed =
-        routes.stream().flatMap(route -> route.targetOf(table).stream()).distinct().toList();
+        routes.stream()
+            .flatMap(
+                route ->
+                    route
+                        .targetOf(table)
+                        .map(
+                            target ->
+                                route.merges(table, routes) ? Shard.alias(target, table) : target)
+                        .stream())
+            .collect(
+                toMap(
+                    Shard::lakeTableOf,
+                    target -> target,
+                    (first, second) -> first,
+                    LinkedHashMap::new))
+            .values()
+            .stream()
+            .toList();
     Map<String, String> options = new HashMap<>(tableOptions.asMap());
     options.putAll(transform.options());
     return new TableMapping(
@@ -124,7 +146,8 @@ public record TableSelection(
         transform.appendOnly(),
         transform
             .shaping()
-            .with(transform.shaping().secret(), renames.getOrDefault(table, Map.of())));
+            .with(transform.shaping().secret(), renames.getOrDefault(table, Map.of())),
+        transform.mode());
   }
 
   /** Whether a table that was loaded by a mapping can go on by it. */
@@ -153,12 +176,17 @@ public record TableSelection(
   /** The pairs of tables whose rows would overwrite each other. */
   public List<String> collisions(List<TableName> selected) {
     Map<TableName, TableName> sources = new HashMap<>();
+    Set<TableName> unshared = new HashSet<>();
     List<String> problems = new ArrayList<>();
     for (TableName table : selected) {
-      for (TableName target : mappingFor(table).targets()) {
-        TableName other = sources.put(target, table);
-        if (other != null) {
-          problems.add(collision(other, table, target));
+      for (TableName target : mappingFor(table).allTargets()) {
+        TableName lakeTable = Shard.lakeTableOf(target);
+        if (!Shard.isAlias(target)) {
+          unshared.add(lakeTable);
+        }
+        TableName other = sources.put(lakeTable, table);
+        if (other != null && unshared.contains(lakeTable)) {
+          problems.add(collision(other, table, lakeTable));
         }
       }
     }
@@ -166,7 +194,7 @@ public record TableSelection(
   }
 
   public static String collision(TableName first, TableName second, TableName target) {
-    return "Both %s and %s would land in %s, where equal keys would overwrite each other. Route them to different tables."
+    return "Both %s and %s would land in %s, where equal keys would overwrite each other. Route them to different tables or, to merge them, by routes with 'shards: true'."
         .formatted(first, second, target);
   }
 

@@ -9,6 +9,7 @@ import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.config.Option;
 import dev.lockstep.table.internal.config.Options;
 import dev.lockstep.table.internal.config.TableOptions;
+import dev.lockstep.table.internal.schema.PartitionUnit;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -16,8 +17,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.lang3.EnumUtils;
 import org.apache.commons.lang3.StringUtils;
 
 /**
@@ -36,7 +39,8 @@ public record Transform(
     Map<String, String> options,
     boolean appendOnly,
     boolean keepsRetired,
-    Shaping shaping)
+    Shaping shaping,
+    Mode mode)
     implements Serializable {
 
   static final Transform NONE =
@@ -50,7 +54,8 @@ public record Transform(
           Map.of(),
           false,
           false,
-          Shaping.NONE);
+          Shaping.NONE,
+          Mode.MIRROR);
 
   private static final Option<String> SOURCE = Option.text("source-table");
   private static final Option<String> PROJECTION = Option.text("projection");
@@ -68,6 +73,11 @@ public record Transform(
   private static final Pattern NAME =
       Pattern.compile("\\G\\s*(?:`((?:[^`]|``)++)`|([\\p{L}_$][\\p{L}\\p{N}_$]*+))\\s*(?:,|$)");
 
+  /** A quoted name, which is passed by, or a call with a name for its argument. */
+  private static final Pattern CALL =
+      Pattern.compile(
+          "`(?:[^`]|``)++`|(?:^|,)\\s*(\\w+)\\s*\\(((?:`[^`]*+`|[^()`,])*+)\\)\\s*(?=,|$)");
+
   public static Transform parse(Section section, HashSecret secret) {
     Options given =
         section.parse(
@@ -83,6 +93,7 @@ public record Transform(
                 KEEPS_RETIRED,
                 FILTER,
                 EXCLUDED,
+                Mode.OPTION,
                 Option.text("description")),
             SOURCE);
     Function<Option<String>, List<String>> columns =
@@ -108,22 +119,54 @@ public record Transform(
           SOURCE,
           "HMAC_SHA256 needs a secret. Add 'hash.secret: ${HASH_SECRET}' to the pipeline section.");
     }
+    Map<String, String> options =
+        new HashMap<>(
+            section.interpret(
+                OPTIONS, () -> tableOptions(given.find(OPTIONS).orElse(""), given.get(DELIMITER))));
+    List<String> partition =
+        section.interpret(PARTITION, () -> partition(given.find(PARTITION).orElse(""), options));
     return new Transform(
         given.get(SOURCE),
         section.interpret(SOURCE, () -> TablePattern.parseAll(given.get(SOURCE))),
         projection.chosen(),
         columns.apply(AS_TEXT),
         columns.apply(KEY),
-        columns.apply(PARTITION),
-        section.interpret(
-            OPTIONS, () -> tableOptions(given.find(OPTIONS).orElse(""), given.get(DELIMITER))),
+        partition,
+        options,
         given.get(APPEND_ONLY),
         given.get(KEEPS_RETIRED),
-        shaping.with(shaping.hashes() ? secret.check() : "", Map.of()));
+        shaping.with(shaping.hashes() ? secret.check() : "", Map.of()),
+        given.get(Mode.OPTION));
   }
 
   boolean matches(TableName table) {
     return TablePattern.anyMatches(patterns, table);
+  }
+
+  /** Returns the columns, with a divided one last, and puts its unit into the options. */
+  private static List<String> partition(String text, Map<String, String> options) {
+    MatchResult call =
+        CALL.matcher(text)
+            .results()
+            .filter(found -> found.group(1) != null)
+            .findFirst()
+            .orElse(null);
+    if (call == null) {
+      return names(PARTITION, text);
+    }
+    PartitionUnit unit = EnumUtils.getEnumIgnoreCase(PartitionUnit.class, call.group(1));
+    String others =
+        (text.substring(0, call.start()) + text.substring(call.end()))
+            .replaceAll("^\\s*,|,\\s*$", "");
+    if (unit == null
+        || call.group(2).isBlank()
+        || CALL.matcher(others).results().anyMatch(found -> found.group(1) != null)) {
+      throw new LockstepException(
+          "'partition-keys' takes column names, and one hour(), day(), month() or year() of a column: not '%s'. Give any other expression a name in the projection."
+              .formatted(text.strip()));
+    }
+    options.put(TableOptions.PARTITION_UNIT.key(), unit.toString());
+    return names(PARTITION, others.isBlank() ? call.group(2) : others + "," + call.group(2));
   }
 
   /** A plain list may have names that SQL would not take bare. */
@@ -163,6 +206,6 @@ public record Transform(
         throw new LockstepException("'table-options' sets an option twice. Remove one.");
       }
     }
-    return TableOptions.parse(options).asMap();
+    return Options.parse(options, TableOptions.ALL).asMap();
   }
 }

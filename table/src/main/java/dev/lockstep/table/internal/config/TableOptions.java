@@ -1,5 +1,6 @@
 package dev.lockstep.table.internal.config;
 
+import dev.lockstep.table.internal.schema.PartitionUnit;
 import java.util.List;
 import java.util.Map;
 
@@ -14,11 +15,21 @@ public final class TableOptions {
   /** The column whose highest value decides among the versions of a key. */
   public static final Option<String> ORDERING_FIELD = Option.text("ordering.field");
 
+  /**
+   * Divides the last partition column by time, which then need not be in the key. Only a pipeline
+   * sets it.
+   */
+  public static final Option<PartitionUnit> PARTITION_UNIT =
+      Option.choice("partition.unit", PartitionUnit.class);
+
+  /** Those that users set. */
   public static final List<Option<?>> ALL = List.of(BUCKETS, ORDERING_FIELD);
+
+  private static final List<Option<?>> STORED = List.of(BUCKETS, ORDERING_FIELD, PARTITION_UNIT);
 
   private TableOptions() {}
 
   public static Options parse(Map<String, String> values) {
-    return Options.parse(values, ALL);
+    return Options.parse(values, values.containsKey(PARTITION_UNIT.key()) ? STORED : ALL);
   }
 }

@@ -1,10 +1,14 @@
 package dev.lockstep.table.internal.row;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.table.internal.schema.PartitionUnit;
 import dev.lockstep.table.internal.schema.Schema;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.commons.codec.digest.MurmurHash3;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.LogicalType;
 
 /** Encodes some columns of a row, one after another, with their {@link ValueEncoder}s. */
 public final class KeyEncoder {
@@ -16,7 +20,12 @@ public final class KeyEncoder {
     this.positions = fieldIds.stream().mapToInt(schema::positionOf).toArray();
     this.encoders =
         Arrays.stream(positions)
-            .mapToObj(position -> ValueEncoder.of(schema.fields().get(position).type()))
+            .mapToObj(schema.fields()::get)
+            .map(
+                field ->
+                    marksNulls && schema.isDivided(field.id())
+                        ? divided(requireNonNull(schema.unit()), field.type())
+                        : ValueEncoder.of(field.type()))
             .toArray(ValueEncoder[]::new);
     this.marksNulls = marksNulls;
   }
@@ -30,7 +39,10 @@ public final class KeyEncoder {
     return new KeyEncoder(schema, schema.orderingIds(), false);
   }
 
-  /** A partition's columns may be null: each is the byte 0 if it is, else 1 and its value. */
+  /**
+   * A partition's columns may be null: each is the byte 0 if it is, else 1 and its value. That of a
+   * divided time is the number of its unit.
+   */
   public static KeyEncoder ofPartition(Schema schema) {
     return new KeyEncoder(schema, schema.partition(), true);
   }
@@ -53,5 +65,10 @@ public final class KeyEncoder {
   /** The low bits of the key's 32-bit MurmurHash3 with seed 0, so doubling splits each bucket. */
   public static int bucketOf(ByteSink key, int buckets) {
     return MurmurHash3.hash32x86(key.array(), 0, key.length(), 0) & (buckets - 1);
+  }
+
+  private static ValueEncoder divided(PartitionUnit unit, LogicalType type) {
+    return (row, at, out) ->
+        ValueEncoder.putSigned(unit.numberOf(PartitionUnit.millisAt(row, at, type)), out);
   }
 }

@@ -38,15 +38,18 @@ public final class RowEncoder {
           table.primaryKey().contains(column.getName()) || column.getName().equals(ordering);
       upsertCopiers[i] =
           ValueCopier.of(decidesWinner ? column.getType().copy(false) : column.getType());
-      deleteCopiers[i] = decidesWinner ? upsertCopiers[i] : (from, at, to) -> to.setNullAt(at);
+      deleteCopiers[i] =
+          decidesWinner || table.partitionKeys().contains(column.getName())
+              ? upsertCopiers[i]
+              : (from, at, to) -> to.setNullAt(at);
     }
     encoded = new BinaryRowData(columns.size());
     writer = new BinaryRowWriter(encoded);
   }
 
   /**
-   * Returns a row of kind INSERT, or a tombstone of kind DELETE that holds only the key and the
-   * ordering field. It is valid until the next call.
+   * Returns a row of kind INSERT, or a tombstone of kind DELETE that holds only the key, the
+   * partition and the ordering field. It is valid until the next call.
    *
    * @throws LockstepException if the table cannot take the row
    */

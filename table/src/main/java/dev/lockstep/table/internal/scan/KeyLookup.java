@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
@@ -52,10 +53,17 @@ public final class KeyLookup implements PreviousVersions {
     String bound = KeyRange.bound(key.array(), 0, key.length());
     int hash = KeyEncoder.bucketOf(key, 1 << 30);
     DataFileReader winner = null;
+    Set<String> left = schema.rowsMove() ? new HashSet<>() : Set.of();
     for (Seeker run : latestFirst) {
       DataFileReader found =
-          (hash & (run.bucket.count() - 1)) == run.bucket.index() ? run.seek(key, bound) : null;
-      if (found != null && (winner == null || outranks(found, winner))) {
+          (hash & (run.bucket.count() - 1)) == run.bucket.index()
+                  && !left.contains(run.bucket.partition())
+              ? run.seek(key, bound)
+              : null;
+      if (found != null && schema.rowsMove() && found.row().getRowKind() == RowKind.DELETE) {
+        // A tombstone hides only the rows of its own partition.
+        left.add(run.bucket.partition());
+      } else if (found != null && (winner == null || outranks(found, winner))) {
         winner = found;
         if (schema.ordering() == null) {
           break;

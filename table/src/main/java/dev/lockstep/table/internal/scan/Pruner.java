@@ -1,17 +1,24 @@
 package dev.lockstep.table.internal.scan;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.table.internal.parquet.DataFile;
 import dev.lockstep.table.internal.parquet.KeyRange;
 import dev.lockstep.table.internal.row.ByteSink;
 import dev.lockstep.table.internal.row.KeyEncoder;
 import dev.lockstep.table.internal.row.ValueEncoder;
 import dev.lockstep.table.internal.run.Bucket;
+import dev.lockstep.table.internal.schema.PartitionUnit;
 import dev.lockstep.table.internal.schema.Schema;
 import java.nio.ByteBuffer;
+import java.time.LocalDateTime;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,21 +66,32 @@ final class Pruner {
     ByteBuffer encoded = ByteBuffer.wrap(HexFormat.of().parseHex(partition));
     for (int fieldId : schema.partition()) {
       boolean present = encoded.get() != 0;
-      ByteSink value = new ByteSink();
-      if (present) {
-        int length =
-            ValueEncoder.lengthAt(
-                schema.fields().get(schema.positionOf(fieldId)).type(),
-                encoded.array(),
-                encoded.position());
-        value.put(encoded.array(), encoded.position(), length);
+      LogicalType type = schema.field(fieldId).type();
+      ByteSink lowest = new ByteSink();
+      ByteSink highest = schema.isDivided(fieldId) ? new ByteSink() : lowest;
+      if (present && schema.isDivided(fieldId)) {
+        PartitionUnit unit = requireNonNull(schema.unit());
+        long number = encoded.getLong() ^ Long.MIN_VALUE;
+        putTime(unit.startOf(number), type, lowest);
+        putTime(unit.startOf(number + 1).minusNanos(1), type, highest);
+      } else if (present) {
+        int length = ValueEncoder.lengthAt(type, encoded.array(), encoded.position());
+        lowest.put(encoded.array(), encoded.position(), length);
         encoded.position(encoded.position() + length);
       }
-      if (!on(fieldId).allMatch(condition -> present && condition.mayMatch(value, value))) {
+      if (!on(fieldId).allMatch(condition -> present && condition.mayMatch(lowest, highest))) {
         return false;
       }
     }
     return true;
+  }
+
+  private static void putTime(LocalDateTime time, LogicalType type, ByteSink out) {
+    if (type.is(LogicalTypeRoot.DATE)) {
+      ValueEncoder.putSigned(time.toLocalDate().toEpochDay(), out);
+    } else {
+      ValueEncoder.putTimestamp(TimestampData.fromLocalDateTime(time), out);
+    }
   }
 
   private @Nullable ByteSink findOnlyKey() {

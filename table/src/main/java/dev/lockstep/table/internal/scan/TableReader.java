@@ -93,6 +93,7 @@ public final class TableReader implements RowReader {
     splits =
         pruner
             .onlyKey()
+            .filter(only -> !schema.rowsMove())
             .map(only -> Split.ofKey(only, runs))
             .orElseGet(() -> Split.plan(schema, runs, pruner))
             .iterator();

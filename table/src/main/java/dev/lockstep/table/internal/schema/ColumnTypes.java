@@ -101,7 +101,7 @@ public final class ColumnTypes {
   }
 
   /** The narrowest type that holds every value of two types of one family. */
-  static LogicalType wider(LogicalType a, LogicalType b) {
+  public static LogicalType wider(LogicalType a, LogicalType b) {
     LogicalType wider = width(b) > width(a) ? b : a;
     if (!a.copy(true).equals(b.copy(true))) {
       if (wider.is(LogicalTypeFamily.CHARACTER_STRING)) {

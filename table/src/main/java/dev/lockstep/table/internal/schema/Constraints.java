@@ -73,4 +73,13 @@ public final class Constraints {
     boolean takesNulls = stored.isNullable() || table.key().contains(field.id());
     return field.withType(type.copy(takesNulls && field.type().isNullable()));
   }
+
+  /** Refuses a writer that would not know which partition a key has to leave. */
+  public static void requireFixedPartitions(TableName name, Schema table) {
+    if (table.rowsMove()) {
+      throw new LockstepException(
+          "Table %s is partitioned by %s, outside its key, so only its pipeline can add or update rows. Do that in the source."
+              .formatted(name, table.partitioning()));
+    }
+  }
 }

@@ -101,6 +101,7 @@ public record FieldCatalog(List<Field> fields, SortedSet<Integer> dropped) {
         definition.rowType().getFieldNames().stream().map(fieldOf).toList(),
         definition.primaryKey().stream().map(fieldOf).map(Field::id).toList(),
         definition.partitionKeys().stream().map(fieldOf).map(Field::id).toList(),
+        options.find(TableOptions.PARTITION_UNIT).orElse(null),
         options.find(TableOptions.ORDERING_FIELD).map(fieldOf).map(Field::id).orElse(null),
         definition.primaryKey().isEmpty() ? 1 : options.get(TableOptions.BUCKETS),
         null);

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param key the ids of the key's fields, in sort order; empty if the table only appends
  * @param partition the ids of the partition's fields
+ * @param unit what divides the last of those, if it is a time whose exact value does not count
  * @param ordering the id of the field that decides among a key's versions, if any
  * @param remarks absent unless SQL has defined the table
  */
@@ -19,12 +20,33 @@ public record Schema(
     List<Field> fields,
     List<Integer> key,
     List<Integer> partition,
+    @Nullable PartitionUnit unit,
     @Nullable Integer ordering,
     int buckets,
     @Nullable Remarks remarks) {
 
   public boolean isKeyed() {
     return !key.isEmpty();
+  }
+
+  /** Whether a field is the one that {@link #unit} divides. */
+  public boolean isDivided(int fieldId) {
+    return unit != null && partition.get(partition.size() - 1) == fieldId;
+  }
+
+  /**
+   * Whether a key can be in any partition. It is live in one at most, since its writer deletes it
+   * from the last.
+   */
+  public boolean rowsMove() {
+    return unit != null && isKeyed() && !key.containsAll(partition);
+  }
+
+  /** The partition's columns as a pipeline file names them. */
+  public List<String> partitioning() {
+    return partition.stream()
+        .map(id -> isDivided(id) ? "%s(%s)".formatted(unit, field(id).name()) : field(id).name())
+        .toList();
   }
 
   /** Where a field stands in the rows, or -1. */
@@ -69,7 +91,7 @@ public record Schema(
 
   /** The same table seen through other fields, which must include those that decide winners. */
   public Schema withFields(List<Field> others) {
-    return new Schema(others, key, partition, ordering, buckets, remarks);
+    return new Schema(others, key, partition, unit, ordering, buckets, remarks);
   }
 
   /** The same table with only the fields that decide winners. */
@@ -84,11 +106,11 @@ public record Schema(
   }
 
   public Schema withBuckets(int count) {
-    return new Schema(fields, key, partition, ordering, count, remarks);
+    return new Schema(fields, key, partition, unit, ordering, count, remarks);
   }
 
   public Schema withRemarks(@Nullable Remarks others) {
-    return new Schema(fields, key, partition, ordering, buckets, others);
+    return new Schema(fields, key, partition, unit, ordering, buckets, others);
   }
 
   public TableDefinition toDefinition(TableName name) {
@@ -99,6 +121,9 @@ public record Schema(
     fields.forEach(field -> definition.column(field.name(), field.type()));
     names(orderingIds())
         .forEach(column -> definition.option(TableOptions.ORDERING_FIELD.key(), column));
+    if (unit != null) {
+      definition.option(TableOptions.PARTITION_UNIT.key(), unit.toString());
+    }
     if (isKeyed()) {
       definition.option(TableOptions.BUCKETS.key(), Integer.toString(buckets));
     }

@@ -31,7 +31,10 @@ public final class SchemaEvolution {
             .withBuckets(Math.max(table.buckets(), writer.buckets()));
     requireSame(name, "primary key", merged.names(table.key()), merged.names(writer.key()));
     requireSame(
-        name, "partition key", merged.names(table.partition()), merged.names(writer.partition()));
+        name,
+        "partition key",
+        merged.partitioning(),
+        writer.withFields(merged.fields()).partitioning());
     requireSame(
         name,
         "ordering.field",

@@ -1,0 +1,394 @@
+package dev.lockstep.source.internal.load;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
+import dev.lockstep.committer.internal.timeline.TableStatus;
+import dev.lockstep.sink.Change;
+import dev.lockstep.sink.internal.wire.Detail;
+import dev.lockstep.source.internal.load.StoredShards.Standing;
+import dev.lockstep.source.internal.transform.Shard;
+import dev.lockstep.source.internal.transform.ShardColumns;
+import dev.lockstep.table.TableDefinition;
+import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.schema.StoredDefinition;
+import java.time.Instant;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.flink.table.data.GenericRowData;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns the changes of some shards, each of which acts as if it had a lake table of its own, into
+ * those of the table that they share. That is out of step while any of them is, so the others'
+ * changes wait in its hold.
+ */
+final class MergedTable {
+  /**
+   * The pipeline.
+   *
+   * @param address that of its source
+   * @param written the lake tables in which it has shown rows
+   */
+  record Writer(Effects effects, String pipeline, String address, Set<TableName> written) {}
+
+  private static final class Member {
+    final TableName alias;
+    String label;
+    @Nullable TableDefinition own;
+    Standing standing = Standing.IDLE;
+    boolean shown;
+    @Nullable TableStatus status;
+    @Nullable String state;
+    Shard.@Nullable Widening widening;
+
+    Member(TableName alias) {
+      this.alias = alias;
+      label = source().toString();
+    }
+
+    TableName source() {
+      return Shard.sourceOf(alias);
+    }
+  }
+
+  private final TableName name;
+  private final Effects effects;
+  private final Writer writer;
+  private final Map<TableName, Member> members = new LinkedHashMap<>();
+  private @Nullable ShardColumns columns;
+  private boolean bound;
+  private boolean held;
+
+  /** Whether no row of this attempt can be on its way, so that the buckets may grow. */
+  private boolean quiet = true;
+
+  private boolean redefined;
+  private @Nullable List<StoredShards> neighbours;
+
+  MergedTable(TableName name, Writer writer) {
+    this.name = name;
+    this.writer = writer;
+    effects = writer.effects;
+  }
+
+  void restore(StoredShards stored) {
+    columns = stored.columns();
+    bound = stored.bound();
+    for (StoredShards.Member each : stored.shards()) {
+      Member member = member(Shard.alias(name, each.source()));
+      member.label = each.label();
+      member.own = each.own() == null ? null : each.own().toDefinition();
+      member.standing = each.standing();
+      member.shown = each.shown();
+      member.status = each.status();
+      member.state = each.state();
+      held |= member.status != null;
+    }
+  }
+
+  List<TableName> aliases() {
+    return List.copyOf(members.keySet());
+  }
+
+  @Nullable TableDefinition definitionOf(TableName alias) {
+    return member(alias).own;
+  }
+
+  boolean shows(TableName alias) {
+    return member(alias).shown;
+  }
+
+  Shard shard(TableName alias) {
+    ShardColumns shared = requireNonNull(columns);
+    return new Shard(alias, member(alias).label, shared.lake(), shared.of(Shard.sourceOf(alias)));
+  }
+
+  /** Whether a shard with another key would have to replace rows of others. */
+  boolean refuses(TableDefinition shard) {
+    return columns != null
+        && !columns.admits(shard)
+        && (!neighbours().isEmpty()
+            || members.values().stream().anyMatch(member -> member.standing == Standing.WRITING));
+  }
+
+  void addRow(Change change) {
+    Member member = member(change.table().name());
+    if (member.widening == null) {
+      member.widening =
+          new Shard.Widening(shard(member.alias), requireNonNull(member.own).rowType());
+    }
+    Shard.Widening widening = member.widening;
+    GenericRowData row = widening.of((GenericRowData) change.rowData());
+    quiet = false;
+    effects.emit(
+        change.detail() instanceof Detail.Omitted omitted
+            ? Change.partialRow(
+                widening.table,
+                row,
+                widening.of(BitSet.valueOf(omitted.positions())),
+                omitted.mayBeGone())
+            : Change.row(widening.table, row));
+  }
+
+  void control(TableName alias, Change change) {
+    Member member = member(alias);
+    Detail detail = change.detail();
+    if (detail instanceof Detail.Status reported) {
+      member.status =
+          reported.status().state() == TableStatus.State.LIVE ? null : reported.status();
+    } else if (detail instanceof Detail.State stored) {
+      member.state = stored.state();
+    } else if (detail instanceof Detail.Altered altered) {
+      take(member, change.table(), altered.kept());
+    } else if (change.kind() == Change.Kind.RELEASE) {
+      member.shown = true;
+    } else if (change.kind() == Change.Kind.ABANDON) {
+      abandon(member);
+    } else if (change.kind() == Change.Kind.DROP) {
+      drop(member);
+    } else if (change.kind() == Change.Kind.TRUNCATE) {
+      effects.emit(Change.truncateShard(lake(), member.label));
+    } else {
+      hold(member, change.table(), change.kind() == Change.Kind.HOLD_TO_REPLACE);
+    }
+  }
+
+  /** The sink has refused the table, and so has lost all shards' changes. */
+  void startOver() {
+    effects.emit(Change.abandon(name));
+    bound = false;
+    members.values().stream()
+        .filter(member -> member.standing == Standing.WRITING)
+        .forEach(member -> member.standing = Standing.IDLE);
+  }
+
+  /**
+   * A commit has landed. Returns the new shards whose labels another server's have taken meanwhile.
+   */
+  List<TableName> clashes() {
+    neighbours = null;
+    return members.values().stream()
+        .filter(
+            member -> member.standing == Standing.WRITING && !member.shown && isTaken(member.label))
+        .map(member -> member.alias)
+        .toList();
+  }
+
+  /** Whether it has columns that another pipeline's shards may have ceased to need. */
+  boolean canTidy() {
+    return bound
+        && !held
+        && columns != null
+        && !columns.tidy(List.of()).next().equals(columns)
+        && !columns.tidy(neighbourColumns()).next().equals(columns);
+  }
+
+  /**
+   * Emits what the shards' statuses and states add up to. Returns whether the columns have changed
+   * since the last call.
+   */
+  boolean flush() {
+    List<Member> behind =
+        members.values().stream().filter(member -> member.status != null).toList();
+    if (behind.isEmpty()) {
+      settle();
+    }
+    held = !behind.isEmpty();
+    effects.emit(held ? statusOf(behind) : Change.live(name));
+    bound &= isFollowed();
+    effects.emit(Change.tableState(name, isFollowed() ? Journal.encode(stored()) : null));
+    boolean changed = redefined;
+    redefined = false;
+    return changed;
+  }
+
+  boolean isFollowed() {
+    return members.values().stream().anyMatch(member -> member.state != null);
+  }
+
+  private void settle() {
+    if (!bound) {
+      return;
+    }
+    if (members.values().stream().noneMatch(member -> member.shown)) {
+      startOver();
+      return;
+    }
+    ShardColumns.Step step = requireNonNull(columns).tidy(neighbourColumns());
+    redefine(step.next(), step.kept());
+    if (held) {
+      effects.emit(Change.release(lake()));
+    }
+  }
+
+  private void hold(Member member, TableDefinition own, boolean replaces) {
+    boolean anew =
+        columns == null
+            ? replaces && writer.written.contains(name) && hasAnotherKey()
+            : !columns.admits(own);
+    if (columns == null || anew) {
+      columns = ShardColumns.begin(own, neighbourColumns());
+      bound = false;
+    }
+    if (!member.shown) {
+      String plain = member.source().toString();
+      member.label = isTaken(plain) ? writer.pipeline + "." + plain : plain;
+    }
+    take(
+        member,
+        own,
+        own.rowType().getFieldNames().stream().collect(toMap(column -> column, column -> column)));
+    if (!bound) {
+      bound = true;
+      redefined = true;
+      effects.emit(anew ? Change.holdToReplace(lake()) : Change.holdToJoin(lake()));
+      members.values().stream()
+          .filter(other -> other.standing == Standing.DROPPED)
+          .forEach(other -> effects.emit(Change.truncateShard(lake(), other.label)));
+    }
+    if (replaces) {
+      effects.emit(Change.truncateShard(lake(), member.label));
+    }
+  }
+
+  /** Whether the lake has the table from before it had shards. */
+  private boolean hasAnotherKey() {
+    TableDefinition shown = effects.describe(name).shown();
+    return shown != null && !shown.partitionKeys().contains(Shard.SOURCE);
+  }
+
+  private void take(Member member, TableDefinition own, Map<String, String> kept) {
+    ShardColumns next = requireNonNull(columns).with(own, kept, neighbourColumns());
+    member.own = own;
+    member.standing = Standing.WRITING;
+    member.widening = null;
+    redefine(
+        next,
+        lake().rowType().getFieldNames().stream()
+            .collect(toMap(column -> column, column -> column)));
+    ShardColumns grown = next.grownFor(own);
+    if (quiet && !grown.equals(next)) {
+      use(grown);
+      if (bound) {
+        effects.emit(Change.create(lake()));
+      }
+    }
+  }
+
+  private void redefine(ShardColumns next, Map<String, String> kept) {
+    TableDefinition before = lake();
+    boolean same = next.lake().equals(requireNonNull(columns).lake());
+    columns = next;
+    if (!same) {
+      use(next);
+      if (bound) {
+        effects.emit(Change.alter(before, lake(), kept, Map.of()));
+      }
+    }
+  }
+
+  private void use(ShardColumns next) {
+    columns = next;
+    redefined = true;
+    members.values().forEach(member -> member.widening = null);
+  }
+
+  private void abandon(Member member) {
+    if (member.standing == Standing.WRITING) {
+      member.standing = Standing.IDLE;
+      effects.emit(Change.abandonShard(lake(), member.label));
+    }
+  }
+
+  private void drop(Member member) {
+    if (member.shown && columns != null) {
+      member.standing = Standing.DROPPED;
+      member.own = null;
+      columns = columns.without(member.source());
+      if (bound) {
+        effects.emit(Change.truncateShard(lake(), member.label));
+      }
+    }
+  }
+
+  /** The cause is that of a shard which has stopped, if one has. */
+  private Change statusOf(List<Member> behind) {
+    Member worst =
+        behind.stream()
+            .filter(member -> requireNonNull(member.status).state() == TableStatus.State.STOPPED)
+            .findFirst()
+            .orElse(behind.get(0));
+    TableStatus status = requireNonNull(worst.status);
+    List<TableStatus> all = behind.stream().map(member -> requireNonNull(member.status)).toList();
+    Instant rightAsOf =
+        Instant.ofEpochMilli(all.stream().mapToLong(TableStatus::rightAsOf).min().orElseThrow());
+    String reason =
+        "It waits for its shard %s%s. %s"
+            .formatted(
+                worst.source(),
+                all.size() == 1 ? "" : " and %d more".formatted(all.size() - 1),
+                status.reason());
+    return status.state() == TableStatus.State.STOPPED
+        ? Change.stopped(name, rightAsOf, reason)
+        : Change.loading(
+            name,
+            rightAsOf,
+            reason,
+            all.stream().mapToInt(TableStatus::percent).sum() / all.size());
+  }
+
+  private StoredShards stored() {
+    return new StoredShards(
+        writer.address,
+        columns,
+        bound,
+        members.values().stream()
+            .map(
+                member ->
+                    new StoredShards.Member(
+                        member.source(),
+                        member.label,
+                        member.own == null ? null : StoredDefinition.of(member.own),
+                        member.standing,
+                        member.shown,
+                        member.status,
+                        member.state))
+            .toList());
+  }
+
+  private boolean isTaken(String label) {
+    return neighbours().stream()
+        .filter(other -> !other.address().equals(writer.address))
+        .flatMap(other -> other.shards().stream())
+        .anyMatch(
+            member -> (member.own() != null || member.shown()) && member.label().equals(label));
+  }
+
+  private List<ShardColumns> neighbourColumns() {
+    return neighbours().stream().flatMap(other -> Stream.ofNullable(other.columns())).toList();
+  }
+
+  /** The same table as other pipelines have it. */
+  private List<StoredShards> neighbours() {
+    if (neighbours == null) {
+      neighbours =
+          effects.describe(name).others().stream()
+              .flatMap(state -> StoredShards.decode(state).stream())
+              .toList();
+    }
+    return neighbours;
+  }
+
+  private TableDefinition lake() {
+    return requireNonNull(columns).lake().toDefinition();
+  }
+
+  private Member member(TableName alias) {
+    return members.computeIfAbsent(alias, Member::new);
+  }
+}

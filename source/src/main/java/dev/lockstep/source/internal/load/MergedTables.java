@@ -1,0 +1,109 @@
+package dev.lockstep.source.internal.load;
+
+import dev.lockstep.sink.Change;
+import dev.lockstep.sink.Resumption;
+import dev.lockstep.sink.internal.wire.Detail;
+import dev.lockstep.source.internal.transform.Shard;
+import dev.lockstep.table.TableName;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Passes changes on to the sink, those of a {@link Shard} through its {@link MergedTable}. */
+final class MergedTables {
+  private final MergedTable.Writer writer;
+  private final Map<TableName, MergedTable> byName = new TreeMap<>();
+  private final Map<TableName, MergedTable> byAlias = new HashMap<>();
+  private final Set<MergedTable> changed = new LinkedHashSet<>();
+
+  /** By table, the serial with which its last refusal is taken back. */
+  private final Map<TableName, Long> abandonedAt = new HashMap<>();
+
+  private long redefinedAt;
+
+  MergedTables(MergedTable.Writer writer, Map<TableName, StoredShards> stored) {
+    this.writer = writer;
+    stored.forEach((name, shards) -> named(name).restore(shards));
+  }
+
+  void emit(Change change) {
+    TableName target = targetOf(change);
+    if (target == null || !Shard.isAlias(target)) {
+      writer.effects().emit(change);
+    } else if (change.kind() == Change.Kind.ROW || change.kind() == Change.Kind.PARTIAL_ROW) {
+      of(target).addRow(change);
+    } else {
+      of(target).control(target, change);
+      changed.add(of(target));
+    }
+  }
+
+  MergedTable of(TableName alias) {
+    return byAlias.computeIfAbsent(alias, unused -> named(Shard.lakeTableOf(alias)));
+  }
+
+  boolean hasChanged() {
+    return !changed.isEmpty();
+  }
+
+  /** What it emits lands with a serial. */
+  void flush(long serial) {
+    for (MergedTable table : changed) {
+      redefinedAt = table.flush() ? serial : redefinedAt;
+    }
+    changed.clear();
+  }
+
+  /** The serial with which the lake gets the columns that {@link MergedTable#shard} tells of. */
+  long definedAt() {
+    return changed.isEmpty() ? redefinedAt : Long.MAX_VALUE;
+  }
+
+  /** Takes the refusals of a commit, and returns them by target. Those of shards are news. */
+  Map<TableName, Resumption.Refusal> landed(
+      Map<TableName, Resumption.Refusal> refusals, Journal journal) {
+    Map<TableName, Resumption.Refusal> byTarget = new TreeMap<>(refusals);
+    byName.forEach(
+        (name, table) -> {
+          if (!table.isFollowed()) {
+            return;
+          }
+          Resumption.Refusal refusal = byTarget.remove(name);
+          for (TableName alias : table.clashes()) {
+            byTarget.put(
+                alias,
+                new Resumption.Refusal(
+                    "Another server's shard has its name, so it is loaded under that of its"
+                        + " pipeline.",
+                    false));
+          }
+          if (refusal != null && journal.hasLanded(abandonedAt.getOrDefault(name, 0L))) {
+            abandonedAt.put(name, journal.nextSerial());
+            table.startOver();
+            table.aliases().forEach(alias -> byTarget.put(alias, refusal));
+            changed.add(table);
+          } else if (table.canTidy()) {
+            changed.add(table);
+          }
+        });
+    return byTarget;
+  }
+
+  private MergedTable named(TableName name) {
+    return byName.computeIfAbsent(name, unused -> new MergedTable(name, writer));
+  }
+
+  private static @Nullable TableName targetOf(Change change) {
+    Detail detail = change.detail();
+    if (detail instanceof Detail.Named named) {
+      return named.table();
+    }
+    if (detail instanceof Detail.Status status) {
+      return status.status().name();
+    }
+    return detail instanceof Detail.State state ? state.table() : change.table().name();
+  }
+}
