@@ -11,6 +11,7 @@ import dev.lockstep.cli.testing.PipelineText;
 import dev.lockstep.committer.Snapshot;
 import dev.lockstep.committer.Warehouse;
 import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.committer.internal.timeline.Action;
 import dev.lockstep.committer.testing.Lakes;
 import dev.lockstep.postgres.internal.PostgresServer;
 import dev.lockstep.source.internal.jdbc.Sql;

@@ -103,7 +103,7 @@ class PostgresTransformTest extends PostgresTest {
           values(3, hashOf("CLEAR9"), "Oslo"));
       assertThat(reloads("people")).isZero();
       assertThat(status("people").reason()).contains("'mobile'", "'phone' renamed");
-      assertThat(command("run", "--check").out()).contains("public.people");
+
       assertThat(command("diff", "--format", "json").lines()).isEmpty();
 
       sql("INSERT INTO mails VALUES (2, 'CLEAR-CLEAR')");
@@ -111,6 +111,7 @@ class PostgresTransformTest extends PostgresTest {
           .contains("expression for 'n'")
           .doesNotContain("CLEAR");
     }
+    assertThat(command("run", "--check").lines()).anyMatch(line -> line.contains("public.people"));
     sql(
         "DELETE FROM mails WHERE id = 2",
         "ALTER TABLE people RENAME mobile TO cell; ALTER TABLE people ADD mobile text, ALTER age"

@@ -114,7 +114,7 @@ class DayPartitionTest extends MirroredLakeTest {
             "the moves",
             () ->
                 Lakes.rows(lake, "public.t")
-                    .contains(List.of(236L, Instant.parse("2026-12-31T00:00:00Z"))));
+                    .contains(List.of(236, Instant.parse("2026-12-31T00:00:00Z"))));
         assertThat(pipeline.stop()).as(pipeline.output()).isZero();
       }
     }

@@ -1,9 +1,9 @@
 package dev.lockstep.table;
 
 import dev.lockstep.table.internal.config.Options;
+import dev.lockstep.table.internal.config.PartitionUnit;
 import dev.lockstep.table.internal.config.TableOptions;
 import dev.lockstep.table.internal.schema.ColumnTypes;
-import dev.lockstep.table.internal.schema.PartitionUnit;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.HashMap;

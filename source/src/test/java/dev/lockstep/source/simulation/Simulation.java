@@ -36,6 +36,7 @@ import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.LongFunction;
+import java.util.stream.Stream;
 
 /** Runs a pipeline against the model database. One seed decides all that happens. */
 public final class Simulation implements LongFunction<Map<String, Integer>> {
@@ -109,7 +110,11 @@ public final class Simulation implements LongFunction<Map<String, Integer>> {
         }
         step();
       }
-      for (Storage.Entry file : scenario.shapes() ? storage.walk("") : List.<Storage.Entry>of()) {
+      for (Storage.Entry file :
+          scenario.shapes()
+              ? Stream.concat(storage.walk("_lockstep").stream(), storage.walk("db").stream())
+                  .toList()
+              : List.<Storage.Entry>of()) {
         assertThat(new String(storage.read(file.path()), ISO_8859_1))
             .as(file.path())
             .doesNotContain(ModelTable.CLEAR);

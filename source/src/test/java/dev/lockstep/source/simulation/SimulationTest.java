@@ -81,8 +81,7 @@ class SimulationTest {
         "the replacing of rows by a reload | Targets | replaced.contains(lake.name()) | false",
         "the drop of a table that has gone | Targets | context.journal.emit(Change.drop(target)) |"
             + " {}",
-        "the wait of a table for its shards | MergedTable | held ? statusOf(behind) | false ?"
-            + " statusOf(behind)",
+        "the wait of a table for its shards | MergedTable | held ? OutOfStep | false ? OutOfStep",
         "the tombstone in the last partition of a row | TableOutput | !areInOnePartition(old,"
             + " stays) | false",
         "the deleted rows that a load must keep | DeletedRows |"

@@ -2,9 +2,9 @@ package dev.lockstep.committer.internal.publish;
 
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.TableDefinition;
+import dev.lockstep.table.internal.config.PartitionUnit;
 import dev.lockstep.table.internal.config.TableOptions;
 import dev.lockstep.table.internal.schema.ColumnTypes;
-import dev.lockstep.table.internal.schema.PartitionUnit;
 import dev.lockstep.table.internal.schema.TableLayout;
 import java.util.HashMap;
 import java.util.List;

@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.mirror.internal.image.Image;
 import dev.lockstep.mirror.internal.image.LiveFile;
+import dev.lockstep.table.internal.config.PartitionUnit;
 import dev.lockstep.table.internal.parquet.DataFileReader;
 import dev.lockstep.table.internal.parquet.FileProfile;
 import dev.lockstep.table.internal.schema.Field;
-import dev.lockstep.table.internal.schema.PartitionUnit;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.HashMap;

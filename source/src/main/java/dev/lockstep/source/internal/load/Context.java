@@ -100,7 +100,6 @@ final class Context {
   }
 
   void forget(TableName target) {
-    journal.emit(Change.live(target));
-    journal.emit(Change.tableState(target, null));
+    journal.store(target, null, null);
   }
 }

@@ -99,7 +99,10 @@ final class Histories {
   }
 
   void release() {
-    all().forEach(history -> context.journal.emit(Change.release(history.versions().definition)));
+    for (HistoryWriter history : all()) {
+      history.released();
+      context.journal.emit(Change.release(history.versions().definition));
+    }
   }
 
   void drop(TableName target) {

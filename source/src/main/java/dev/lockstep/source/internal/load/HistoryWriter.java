@@ -45,12 +45,12 @@ final class HistoryWriter {
   private long firstOfTransaction;
 
   /**
-   * Whether its first load is under way. All that happens meanwhile goes into the first versions,
-   * which so are one state.
+   * Whether its first load has yet to be released. All that happens meanwhile goes into the first
+   * versions, which so are one state with those of the tables released with it.
    */
   private boolean beginning;
 
-  private @Nullable Long begunAt;
+  private long begunAt;
   private boolean ready;
   private boolean building;
   private long awaited;
@@ -64,6 +64,7 @@ final class HistoryWriter {
     this.table = table;
     this.awaited = awaited;
     current = context.store.create();
+    begunAt = context.present().micros();
     versions = new Versions(layout, table.replica());
   }
 
@@ -89,8 +90,7 @@ final class HistoryWriter {
     beginning = true;
   }
 
-  /** All its table's rows have a current version. */
-  void reconciled() {
+  void released() {
     beginning = false;
     transaction = null;
   }
@@ -125,7 +125,7 @@ final class HistoryWriter {
             ready = true;
             nextVersion = scan.last + 1;
             beginning = first && (scan.last == 0 || (unseen && scan.onlyLoaded));
-            begunAt = beginning && scan.last > 0 ? scan.latest : null;
+            begunAt = scan.last > 0 ? scan.latest : begunAt;
           }
         });
   }
@@ -214,7 +214,7 @@ final class HistoryWriter {
   private long begin(LogEvent.Begin by, @Nullable GenericRowData old) {
     if (beginning) {
       firstOfTransaction = 0;
-      begunAt = begunAt != null ? begunAt : by.micros();
+
       return begunAt;
     }
     if (by != transaction) {

@@ -3,6 +3,7 @@ package dev.lockstep.source.internal.load;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.sink.Change;
+import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -64,6 +65,12 @@ public final class Journal {
     merged.emit(change);
   }
 
+  /** See {@link MergedTables#store}. */
+  void store(TableName target, @Nullable OutOfStep status, @Nullable String state) {
+    emitted = true;
+    merged.store(target, status, state);
+  }
+
   /** Has a table's state and status written. Returns the serial with which they will land. */
   long record(TableLifecycle table) {
     changed.add(table);
@@ -95,7 +102,8 @@ public final class Journal {
       changed.clear();
       touched = false;
       merged.flush(++serial);
-      emit(ownState());
+      emitted = true;
+      effects.emit(ownState());
     }
     boolean any = emitted;
     emitted = false;

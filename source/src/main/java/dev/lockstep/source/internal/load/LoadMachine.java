@@ -196,9 +196,9 @@ public final class LoadMachine {
       }
       table.goTogether();
     }
+    context.time = context.now();
     preparations.prepared(prepared, start, copies);
     context.position = start;
-    context.time = context.now();
     positionedAt = context.journal.nextSerial();
     beforePosition.forEach(context.journal::markDone);
     context.journal.touch();

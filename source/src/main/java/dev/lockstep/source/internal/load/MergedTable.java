@@ -3,7 +3,6 @@ package dev.lockstep.source.internal.load;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
-import dev.lockstep.committer.internal.timeline.TableStatus;
 import dev.lockstep.sink.Change;
 import dev.lockstep.sink.internal.wire.Detail;
 import dev.lockstep.source.internal.load.StoredShards.Standing;
@@ -12,12 +11,12 @@ import dev.lockstep.source.internal.transform.ShardColumns;
 import dev.lockstep.table.TableDefinition;
 import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.schema.StoredDefinition;
-import java.time.Instant;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.flink.table.data.GenericRowData;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +41,7 @@ final class MergedTable {
     @Nullable TableDefinition own;
     Standing standing = Standing.IDLE;
     boolean shown;
-    @Nullable TableStatus status;
+    @Nullable OutOfStep status;
     @Nullable String state;
     Shard.@Nullable Widening widening;
 
@@ -135,15 +134,14 @@ final class MergedTable {
             : Change.row(widening.table, row));
   }
 
+  void store(TableName alias, @Nullable OutOfStep status, @Nullable String state) {
+    member(alias).status = status;
+    member(alias).state = state;
+  }
+
   void control(TableName alias, Change change) {
     Member member = member(alias);
-    Detail detail = change.detail();
-    if (detail instanceof Detail.Status reported) {
-      member.status =
-          reported.status().state() == TableStatus.State.LIVE ? null : reported.status();
-    } else if (detail instanceof Detail.State stored) {
-      member.state = stored.state();
-    } else if (detail instanceof Detail.Altered altered) {
+    if (change.detail() instanceof Detail.Altered altered) {
       take(member, change.table(), altered.kept());
     } else if (change.kind() == Change.Kind.RELEASE) {
       member.shown = true;
@@ -193,13 +191,17 @@ final class MergedTable {
    * since the last call.
    */
   boolean flush() {
-    List<Member> behind =
-        members.values().stream().filter(member -> member.status != null).toList();
+    Map<TableName, OutOfStep> behind = new TreeMap<>();
+    for (Member member : members.values()) {
+      if (member.status != null) {
+        behind.put(member.source(), member.status);
+      }
+    }
     if (behind.isEmpty()) {
       settle();
     }
     held = !behind.isEmpty();
-    effects.emit(held ? statusOf(behind) : Change.live(name));
+    effects.emit(OutOfStep.statusOf(name, held ? OutOfStep.ofShards(behind) : null));
     bound &= isFollowed();
     effects.emit(Change.tableState(name, isFollowed() ? Journal.encode(stored()) : null));
     boolean changed = redefined;
@@ -314,32 +316,6 @@ final class MergedTable {
         effects.emit(Change.truncateShard(lake(), member.label));
       }
     }
-  }
-
-  /** The cause is that of a shard which has stopped, if one has. */
-  private Change statusOf(List<Member> behind) {
-    Member worst =
-        behind.stream()
-            .filter(member -> requireNonNull(member.status).state() == TableStatus.State.STOPPED)
-            .findFirst()
-            .orElse(behind.get(0));
-    TableStatus status = requireNonNull(worst.status);
-    List<TableStatus> all = behind.stream().map(member -> requireNonNull(member.status)).toList();
-    Instant rightAsOf =
-        Instant.ofEpochMilli(all.stream().mapToLong(TableStatus::rightAsOf).min().orElseThrow());
-    String reason =
-        "It waits for its shard %s%s. %s"
-            .formatted(
-                worst.source(),
-                all.size() == 1 ? "" : " and %d more".formatted(all.size() - 1),
-                status.reason());
-    return status.state() == TableStatus.State.STOPPED
-        ? Change.stopped(name, rightAsOf, reason)
-        : Change.loading(
-            name,
-            rightAsOf,
-            reason,
-            all.stream().mapToInt(TableStatus::percent).sum() / all.size());
   }
 
   private StoredShards stored() {

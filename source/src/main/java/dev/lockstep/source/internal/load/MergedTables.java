@@ -29,15 +29,28 @@ final class MergedTables {
     stored.forEach((name, shards) -> named(name).restore(shards));
   }
 
+  /** Takes a row or a control of a target. */
   void emit(Change change) {
-    TableName target = targetOf(change);
-    if (target == null || !Shard.isAlias(target)) {
+    TableName target =
+        change.detail() instanceof Detail.Named named ? named.table() : change.table().name();
+    if (!Shard.isAlias(target)) {
       writer.effects().emit(change);
     } else if (change.kind() == Change.Kind.ROW || change.kind() == Change.Kind.PARTIAL_ROW) {
       of(target).addRow(change);
     } else {
       of(target).control(target, change);
       changed.add(of(target));
+    }
+  }
+
+  /** Without a state, the pipeline has given the target up. */
+  void store(TableName target, @Nullable OutOfStep status, @Nullable String state) {
+    if (Shard.isAlias(target)) {
+      of(target).store(target, status, state);
+      changed.add(of(target));
+    } else {
+      writer.effects().emit(OutOfStep.statusOf(target, status));
+      writer.effects().emit(Change.tableState(target, state));
     }
   }
 
@@ -94,16 +107,5 @@ final class MergedTables {
 
   private MergedTable named(TableName name) {
     return byName.computeIfAbsent(name, unused -> new MergedTable(name, writer));
-  }
-
-  private static @Nullable TableName targetOf(Change change) {
-    Detail detail = change.detail();
-    if (detail instanceof Detail.Named named) {
-      return named.table();
-    }
-    if (detail instanceof Detail.Status status) {
-      return status.status().name();
-    }
-    return detail instanceof Detail.State state ? state.table() : change.table().name();
   }
 }

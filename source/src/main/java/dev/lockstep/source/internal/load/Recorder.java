@@ -48,10 +48,7 @@ final class Recorder {
   /** Takes a step towards having the histories' indexes. */
   void build() {
     Replica earlier = table.earlier();
-    boolean first =
-        table.is(Flag.UNRECONCILED)
-            && table.is(Flag.LOADING)
-            && (earlier == null || earlier.mode() != Mode.HISTORY);
+    boolean first = table.is(Flag.LOADING) && (earlier == null || earlier.mode() != Mode.HISTORY);
     table.histories.all().forEach(history -> history.build(first));
   }
 
@@ -68,7 +65,7 @@ final class Recorder {
     }
     if (reconciliation != null && reconciliation.advance()) {
       cancel();
-      table.histories.all().forEach(HistoryWriter::reconciled);
+
       table.set(Flag.UNRECONCILED, false);
     }
   }

@@ -1,6 +1,5 @@
 package dev.lockstep.source.internal.load;
 
-import dev.lockstep.committer.internal.timeline.TableStatus;
 import dev.lockstep.source.internal.transform.Shard;
 import dev.lockstep.source.internal.transform.ShardColumns;
 import dev.lockstep.table.TableName;
@@ -41,7 +40,7 @@ public record StoredShards(
       @Nullable StoredDefinition own,
       Standing standing,
       boolean shown,
-      @Nullable TableStatus status,
+      @Nullable OutOfStep status,
       @Nullable String state) {}
 
   /** Empty for the state of a table that is not shared. */

@@ -8,7 +8,7 @@ import dev.lockstep.source.internal.index.KeyIndex;
 import dev.lockstep.source.internal.transform.Mode;
 import dev.lockstep.source.internal.transform.Replica;
 import dev.lockstep.table.TableDefinition;
-import dev.lockstep.table.internal.schema.PartitionUnit;
+import dev.lockstep.table.internal.config.PartitionUnit;
 import java.io.IOException;
 import java.util.BitSet;
 import java.util.List;

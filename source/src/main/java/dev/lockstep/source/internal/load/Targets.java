@@ -124,15 +124,15 @@ final class Targets {
 
   void store(StoredTable stored, Instant rightAsOf, int percent) {
     String state = stored.encode();
-    for (TableName target : named()) {
-      context.journal.emit(
-          switch (stored.phase()) {
-            case LIVE -> Change.live(target);
-            case STOPPED -> Change.stopped(target, rightAsOf, stored.reason());
-            default -> Change.loading(target, rightAsOf, stored.reason(), percent);
-          });
-      context.journal.emit(Change.tableState(target, state));
-    }
+    OutOfStep status =
+        stored.phase() == Phase.LIVE
+            ? null
+            : new OutOfStep(
+                stored.phase() == Phase.STOPPED,
+                stored.reason(),
+                percent,
+                rightAsOf.toEpochMilli());
+    named().forEach(target -> context.journal.store(target, status, state));
   }
 
   void forget() {

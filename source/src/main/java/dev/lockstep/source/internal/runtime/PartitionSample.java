@@ -8,7 +8,7 @@ import dev.lockstep.source.internal.transform.Replica;
 import dev.lockstep.source.internal.transform.RowParser;
 import dev.lockstep.source.internal.transform.TableMapping;
 import dev.lockstep.table.LockstepException;
-import dev.lockstep.table.internal.schema.PartitionUnit;
+import dev.lockstep.table.internal.config.PartitionUnit;
 import dev.lockstep.table.internal.storage.Host;
 import java.io.IOException;
 import java.nio.ByteBuffer;

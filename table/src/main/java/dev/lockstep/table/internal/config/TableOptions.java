@@ -1,6 +1,5 @@
 package dev.lockstep.table.internal.config;
 
-import dev.lockstep.table.internal.schema.PartitionUnit;
 import java.util.List;
 import java.util.Map;
 

@@ -2,7 +2,7 @@ package dev.lockstep.table.internal.row;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.table.internal.schema.PartitionUnit;
+import dev.lockstep.table.internal.config.PartitionUnit;
 import dev.lockstep.table.internal.schema.Schema;
 import java.util.Arrays;
 import java.util.List;

@@ -2,13 +2,13 @@ package dev.lockstep.table.internal.scan;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.table.internal.config.PartitionUnit;
 import dev.lockstep.table.internal.parquet.DataFile;
 import dev.lockstep.table.internal.parquet.KeyRange;
 import dev.lockstep.table.internal.row.ByteSink;
 import dev.lockstep.table.internal.row.KeyEncoder;
 import dev.lockstep.table.internal.row.ValueEncoder;
 import dev.lockstep.table.internal.run.Bucket;
-import dev.lockstep.table.internal.schema.PartitionUnit;
 import dev.lockstep.table.internal.schema.Schema;
 import java.nio.ByteBuffer;
 import java.time.LocalDateTime;

@@ -2,6 +2,7 @@ package dev.lockstep.table.internal.schema;
 
 import dev.lockstep.table.TableDefinition;
 import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.config.PartitionUnit;
 import dev.lockstep.table.internal.config.TableOptions;
 import java.util.List;
 import java.util.Optional;

@@ -1,4 +1,4 @@
-package dev.lockstep.table.internal.schema;
+package dev.lockstep.table.internal.config;
 
 import java.time.LocalDate;
 import java.time.LocalDateTime;
