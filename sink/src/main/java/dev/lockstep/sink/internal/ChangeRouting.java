@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.apache.flink.table.data.binary.BinaryRowData;
 import org.jspecify.annotations.Nullable;
 
 /** Turns one subtask's {@link Change}s into messages for the writers. */
@@ -127,6 +128,8 @@ public final class ChangeRouting {
     Detail detail = change.detail();
     if (detail == null) {
       applyPlain(change);
+    } else if (detail instanceof Detail.Encoded) {
+      copiedLaneOf(change).addEncoded((BinaryRowData) change.rowData());
     } else if (detail instanceof Detail.Omitted omitted) {
       settings.options().get(SinkOptions.WRITER_NAME);
       laneOf(change.table())

@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.binary.BinaryRowData;
 import org.jspecify.annotations.Nullable;
 
 /** One router's open lanes. Each packs a table's rows into blocks, one bucket to a block. */
@@ -47,7 +48,12 @@ public final class Lanes {
   /** The lane that a table's rows take now, if it is one for this definition. */
   public @Nullable Open find(TableDefinition definition) {
     Open lane = open.get(definition.name());
-    return lane != null && lane.definition.equals(definition) ? lane : null;
+    if (lane == null || !lane.definition.equals(definition)) {
+      return null;
+    }
+    // The next row most likely has the same object, which compares at once.
+    lane.definition = definition;
+    return lane;
   }
 
   /** The table that a name has meant so far, even if it has been renamed since. */
@@ -123,7 +129,7 @@ public final class Lanes {
 
   /** A lane that takes rows, until its table moves to another. */
   public final class Open {
-    private final TableDefinition definition;
+    private TableDefinition definition;
     private final Lane lane;
     private final BlockPacker packer;
     private Constrained constrained;
@@ -157,6 +163,17 @@ public final class Lanes {
     }
 
     public void add(RowData row, @Nullable Omission omission) throws IOException {
+      check(row, omission);
+      pack(packer.encode(row), omission);
+    }
+
+    /** Takes a row that was encoded for the lane's definition. */
+    void addEncoded(BinaryRowData row) throws IOException {
+      check(row, null);
+      pack(row, null);
+    }
+
+    private void check(RowData row, @Nullable Omission omission) throws IOException {
       try {
         constrained.check(row, omission);
       } catch (LockstepException e) {
@@ -166,12 +183,11 @@ public final class Lanes {
         constrained = new Constrained(lane, tables.of(lane.table().id()));
         constrained.check(row, omission);
       }
+    }
+
+    private void pack(BinaryRowData row, @Nullable Omission omission) {
       heldBytes -= packer.heldBytes();
-      if (omission == null) {
-        packer.add(row);
-      } else {
-        packer.add(row, omission);
-      }
+      packer.pack(row, omission);
       heldBytes += packer.heldBytes();
       if (heldBytes > MOST_HELD_BYTES) {
         flush();

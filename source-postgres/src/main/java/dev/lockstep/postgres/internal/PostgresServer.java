@@ -61,6 +61,8 @@ public record PostgresServer(
                 "simple",
                 "socketTimeout",
                 "0",
+                "socketFactory",
+                driver.getOrDefault("socketFactory", GatheringSockets.class.getName()),
                 "allowEncodingChanges",
                 "true"));
     if (Postgres.keepsBytes(connection)) {

@@ -99,10 +99,11 @@ final class TableCopy {
     int start = 0;
     for (int position : positions) {
       int end = start;
-      while (line[end] != '\t' && line[end] != '\n') {
-        end++;
+      boolean escapes = false;
+      for (byte letter = line[end]; letter != '\t' && letter != '\n'; letter = line[++end]) {
+        escapes |= letter == '\\';
       }
-      cells[position] = unescape(line, start, end);
+      cells[position] = escapes ? unescape(line, start, end) : Arrays.copyOfRange(line, start, end);
       start = end + 1;
     }
     return cells;

@@ -19,6 +19,7 @@ import dev.lockstep.source.internal.load.Report;
 import dev.lockstep.source.internal.load.SourceSettings;
 import dev.lockstep.source.internal.load.Work;
 import dev.lockstep.source.internal.runtime.CatalogWork;
+import dev.lockstep.source.internal.runtime.CopiedRows;
 import dev.lockstep.source.internal.runtime.OwnRows;
 import dev.lockstep.source.internal.runtime.PipelineFolder;
 import dev.lockstep.source.internal.runtime.RangeCopy;
@@ -283,12 +284,12 @@ final class Attempt implements Effects {
       return;
     }
     try {
-      for (int left = rows; left > 0; left--) {
-        if (copy.next(change -> dataflow.emit(reader, change)) < 0) {
-          report(reader, copy.copied());
-          return;
-        }
+      CopiedRows batch = copy.next(rows);
+      if (batch == null) {
+        report(reader, copy.copied());
+        return;
       }
+      batch.forEach(change -> dataflow.emit(reader, change));
       readers.get(reader).addFirst(() -> copyRows(reader, range, copy, random.nextInt(1, 6)));
     } catch (RowParser.Unrescued e) {
       count.accept("unrescued");

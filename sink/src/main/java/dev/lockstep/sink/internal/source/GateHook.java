@@ -2,9 +2,7 @@ package dev.lockstep.sink.internal.source;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.sink.internal.wire.Failures;
-import dev.lockstep.table.LockstepException;
-import java.lang.reflect.Method;
+import dev.lockstep.sink.internal.FlinkInternals;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
@@ -48,8 +46,7 @@ final class GateHook implements MasterTriggerRestoreHook<@Nullable Void> {
 
   /** The gate that a job has for a warehouse, which its first enumerator to start installs. */
   static CommitGate gateOf(SplitEnumeratorContext<?> enumerator, String warehouse) {
-    OperatorCoordinator.Context job =
-        (OperatorCoordinator.Context) hidden(enumerator, "getCoordinatorContext");
+    OperatorCoordinator.Context job = FlinkInternals.jobOf(enumerator);
     CheckpointCoordinator checkpoints = job.getCheckpointCoordinator();
     String id = "lockstep-commit-gate-" + warehouse;
     job.getCoordinatorStore()
@@ -73,7 +70,8 @@ final class GateHook implements MasterTriggerRestoreHook<@Nullable Void> {
       long checkpoint, long timestamp, Executor executor) {
     PendingCheckpoint pending = checkpoints.getPendingCheckpoints().get(checkpoint);
     boolean stopsJob =
-        pending != null && ((CheckpointProperties) hidden(pending, "getProps")).isSynchronous();
+        pending != null
+            && ((CheckpointProperties) FlinkInternals.get(pending, "getProps")).isSynchronous();
     boolean query = pending != null && isOfQuery(pending);
     long patience = checkpoints.getCheckpointTimeout() / PARTS_OF_TIMEOUT;
     return gate.await(checkpoint, stopsJob)
@@ -104,20 +102,5 @@ final class GateHook implements MasterTriggerRestoreHook<@Nullable Void> {
   private static boolean isOfQuery(PendingCheckpoint checkpoint) {
     return checkpoint.getCheckpointPlan().getTasksToCommitTo().stream()
         .anyMatch(task -> task.getTaskName().endsWith(QUERY_SINK));
-  }
-
-  /**
-   * Calls a package-private getter. Flink's public API shows an enumerator neither the job's other
-   * sources nor its checkpoints.
-   */
-  private static Object hidden(Object owner, String name) {
-    try {
-      Method getter = owner.getClass().getDeclaredMethod(name);
-      getter.setAccessible(true);
-      return getter.invoke(owner);
-    } catch (ReflectiveOperationException e) {
-      throw Failures.permanent(
-          new LockstepException("Lockstep cannot stream a table on this Flink. Use Flink 2.2.", e));
-    }
   }
 }

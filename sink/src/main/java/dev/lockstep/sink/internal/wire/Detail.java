@@ -5,6 +5,7 @@ import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.lockstep.committer.internal.timeline.SourcePosition;
 import dev.lockstep.committer.internal.timeline.TableStatus;
 import dev.lockstep.table.TableName;
+import dev.lockstep.table.internal.row.RowEncoder;
 import dev.lockstep.table.internal.schema.StoredDefinition;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +29,11 @@ public sealed interface Detail {
   /** The initial values are text, as a field stores them. */
   record Altered(StoredDefinition before, Map<String, String> kept, Map<String, String> initials)
       implements Detail {}
+
+  /**
+   * The row is what a {@link RowEncoder} of its definition has returned. This is never serialized.
+   */
+  record Encoded() implements Detail {}
 
   record Named(TableName table) implements Detail {}
 

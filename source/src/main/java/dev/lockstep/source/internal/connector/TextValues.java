@@ -1,5 +1,6 @@
 package dev.lockstep.source.internal.connector;
 
+import com.fasterxml.jackson.core.io.NumberInput;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.schema.InitialValues;
 import java.math.BigDecimal;
@@ -9,6 +10,8 @@ import java.time.LocalDate;
 import java.time.LocalTime;
 import java.time.temporal.ChronoField;
 import java.util.HexFormat;
+import java.util.stream.LongStream;
+import org.apache.commons.lang3.ArrayUtils;
 import org.apache.flink.shaded.guava33.com.google.common.base.Utf8;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.StringData;
@@ -20,12 +23,17 @@ import org.jspecify.annotations.Nullable;
 /** Parses the text that both databases print into Flink's internal form. */
 public final class TextValues {
   /**
-   * Throws {@link IllegalArgumentException} or {@link DateTimeException} if the type cannot hold
-   * it.
+   * Throws {@link IllegalArgumentException}, {@link ArithmeticException} or {@link
+   * DateTimeException} if the type cannot hold it.
    */
   public interface Parser {
     @Nullable Object parse(byte[] cell);
   }
+
+  private static final int DIGITS_IN_A_LONG = 18;
+  private static final long SECONDS_PER_DAY = 86_400;
+  private static final long[] POWERS_OF_TEN =
+      LongStream.iterate(1, power -> 10 * power).limit(DIGITS_IN_A_LONG + 1).toArray();
 
   private TextValues() {}
 
@@ -35,16 +43,15 @@ public final class TextValues {
       case CHAR, VARCHAR -> TextValues::utf8;
       case TINYINT -> text -> Byte.valueOf(ascii(text));
       case SMALLINT -> text -> Short.valueOf(ascii(text));
-      case INTEGER -> text -> Integer.valueOf(ascii(text));
-      case BIGINT -> text -> Long.valueOf(ascii(text));
-      case FLOAT -> text -> Float.valueOf(ascii(text));
-      case DOUBLE -> text -> Double.valueOf(ascii(text));
-      case DECIMAL -> text -> decimal(new BigDecimal(ascii(text)), (DecimalType) type);
-      case DATE -> text -> Math.toIntExact(date(ascii(text)).toEpochDay());
+      case INTEGER -> text -> Math.toIntExact(integer(text));
+      case BIGINT -> TextValues::integer;
+      case FLOAT -> text -> NumberInput.parseFloat(ascii(text), /* useFastParser= */ true);
+      case DOUBLE -> text -> NumberInput.parseDouble(ascii(text), /* useFastParser= */ true);
+      case DECIMAL -> text -> decimal(text, (DecimalType) type);
+      case DATE -> text -> Math.toIntExact(epochDay(text));
       case TIME_WITHOUT_TIME_ZONE ->
           text -> LocalTime.parse(ascii(text)).get(ChronoField.MILLI_OF_DAY);
-      case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
-          text -> timestamp(ascii(text));
+      case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE -> TextValues::timestamp;
       default ->
           throw new LockstepException(
               "A source column cannot be read as %s. Reload its table."
@@ -89,7 +96,29 @@ public final class TextValues {
     };
   }
 
-  private static DecimalData decimal(BigDecimal exact, DecimalType type) {
+  private static long integer(byte[] text) {
+    int sign = text.length > 0 && text[0] == '-' ? 1 : 0;
+    return text.length - sign > DIGITS_IN_A_LONG
+        ? Long.parseLong(ascii(text))
+        : (1 - 2 * sign) * digits(text, sign, text.length);
+  }
+
+  private static DecimalData decimal(byte[] text, DecimalType type) {
+    int sign = text.length > 0 && text[0] == '-' ? 1 : 0;
+    int point = text.length - type.getScale() - 1;
+    // This is how both databases print a value of that type.
+    if (DecimalData.isCompact(type.getPrecision())
+        && type.getScale() > 0
+        && point > sign
+        && point - sign <= type.getPrecision() - type.getScale()
+        && text[point] == '.') {
+      long unscaled =
+          digits(text, sign, point) * POWERS_OF_TEN[type.getScale()]
+              + digits(text, point + 1, text.length);
+      return DecimalData.fromUnscaledLong(
+          (1 - 2 * sign) * unscaled, type.getPrecision(), type.getScale());
+    }
+    BigDecimal exact = new BigDecimal(ascii(text));
     DecimalData value = DecimalData.fromBigDecimal(exact, type.getPrecision(), type.getScale());
     if (value == null
         || (exact.scale() > type.getScale() && value.toBigDecimal().compareTo(exact) != 0)) {
@@ -99,36 +128,51 @@ public final class TextValues {
   }
 
   /** The start of {@code 2024-02-29 …}. The year may be longer, and the whole may end in BC. */
-  private static LocalDate date(String text) {
-    int dash = text.indexOf('-', 1);
-    if (dash < 0) {
-      throw new DateTimeException("no date");
-    }
-    int year = Integer.parseInt(text, 0, dash, 10);
+  private static long epochDay(byte[] text) {
+    int dash = ArrayUtils.indexOf(text, (byte) '-', 1);
+    int year = Math.toIntExact(digits(text, 0, dash));
     return LocalDate.of(
-        text.endsWith("BC") ? 1 - year : year,
-        twoDigits(text, dash + 1),
-        twoDigits(text, dash + 4));
+            text[text.length - 1] == 'C' ? 1 - year : year,
+            twoDigits(text, dash + 1),
+            twoDigits(text, dash + 4))
+        .toEpochDay();
   }
 
   /** {@code 2024-02-29 13:14:15.5}, which sessions at UTC may end in +00. */
-  private static TimestampData timestamp(String text) {
-    LocalDate date = date(text);
-    int time = text.indexOf(' ') + 1;
+  private static TimestampData timestamp(byte[] text) {
+    long day = epochDay(text);
+    int time = ArrayUtils.indexOf(text, (byte) ' ') + 1;
     int nanos = 0;
-    if (text.startsWith(".", time + 8)) {
+    if (time + 8 < text.length && text[time + 8] == '.') {
       for (int i = time + 9, unit = 100_000_000;
-          i < text.length() && Character.isDigit(text.charAt(i));
+          i < text.length && text[i] >= '0' && text[i] <= '9';
           i++, unit /= 10) {
-        nanos += (text.charAt(i) - '0') * unit;
+        nanos += (text[i] - '0') * unit;
       }
     }
-    return TimestampData.fromLocalDateTime(
-        date.atTime(
-            twoDigits(text, time), twoDigits(text, time + 3), twoDigits(text, time + 6), nanos));
+    int second =
+        LocalTime.of(twoDigits(text, time), twoDigits(text, time + 3), twoDigits(text, time + 6))
+            .toSecondOfDay();
+    return TimestampData.fromEpochMillis(
+        (day * SECONDS_PER_DAY + second) * 1000 + nanos / 1_000_000, nanos % 1_000_000);
   }
 
-  private static int twoDigits(String text, int at) {
-    return Integer.parseInt(text, at, at + 2, 10);
+  private static int twoDigits(byte[] text, int at) {
+    return (int) digits(text, at, at + 2);
+  }
+
+  /** One to 18 of them. */
+  private static long digits(byte[] text, int from, int to) {
+    if (from >= to || to > text.length || to - from > DIGITS_IN_A_LONG) {
+      throw new NumberFormatException("no number");
+    }
+    long number = 0;
+    for (int i = from; i < to; i++) {
+      if (text[i] < '0' || text[i] > '9') {
+        throw new NumberFormatException("no digit");
+      }
+      number = 10 * number + (text[i] - '0');
+    }
+    return number;
   }
 }

@@ -22,6 +22,9 @@ sealed interface Message {
   /** A message on its way through the {@link Relay}. */
   record Envelope(int reader, Shipped<Message> message) implements SourceEvent {}
 
+  /** To the {@link Relay}: a load waits for a commit, and for nothing else. */
+  record CheckpointRequest() implements SourceEvent {}
+
   /**
    * To the follower, as a subtask starts, with the {@link ReleasedSplit}s that it was restored
    * with.

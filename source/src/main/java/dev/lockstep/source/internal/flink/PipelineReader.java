@@ -11,6 +11,7 @@ import dev.lockstep.source.internal.index.RocksStore;
 import dev.lockstep.source.internal.load.Report;
 import dev.lockstep.source.internal.load.SourceSettings;
 import dev.lockstep.source.internal.load.Work;
+import dev.lockstep.source.internal.runtime.CopiedRows;
 import dev.lockstep.source.internal.runtime.Copier;
 import dev.lockstep.source.internal.runtime.Follower;
 import dev.lockstep.source.internal.runtime.PipelineStatus;
@@ -160,6 +161,11 @@ final class PipelineReader implements SourceReader<Change, ReleasedSplit>, Follo
   }
 
   @Override
+  public void requestCheckpoint() {
+    context.sendSourceEventToCoordinator(new Message.CheckpointRequest());
+  }
+
+  @Override
   public void status(PipelineStatus status) {
     requireNonNull(metrics).update(status);
   }
@@ -191,7 +197,10 @@ final class PipelineReader implements SourceReader<Change, ReleasedSplit>, Follo
       if (batch == null) {
         return count > 0;
       }
-      batch.rows().forEach(out);
+      CopiedRows rows = batch.rows();
+      if (rows != null) {
+        rows.forEach(out);
+      }
       Report report = batch.report();
       if (report != null) {
         send(FOLLOWER, new Message.Reported(report, lastBarrier));

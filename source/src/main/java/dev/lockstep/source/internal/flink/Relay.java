@@ -1,11 +1,13 @@
 package dev.lockstep.source.internal.flink;
 
+import dev.lockstep.sink.internal.FlinkInternals;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.runtime.checkpoint.CheckpointCoordinator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,8 +28,17 @@ final class Relay implements SplitEnumerator<ReleasedSplit, ReleasedSplit> {
 
   @Override
   public void handleSourceEvent(int sender, SourceEvent event) {
-    waiting.add((Message.Envelope) event);
-    deliver();
+    if (event instanceof Message.Envelope envelope) {
+      waiting.add(envelope);
+      deliver();
+      return;
+    }
+    CheckpointCoordinator checkpoints = FlinkInternals.jobOf(context).getCheckpointCoordinator();
+    if (checkpoints != null) {
+      // As a periodic one, it keeps to the user's pause between checkpoints, and is refused once
+      // the job stops.
+      var unused = checkpoints.triggerCheckpoint(/* isPeriodic= */ true);
+    }
   }
 
   @Override

@@ -32,6 +32,9 @@ final class Context {
   /** The streams that have work to do between two transactions. */
   final Set<TableStream> busy = new LinkedHashSet<>();
 
+  /** See {@link LoadMachine#takeCommitRequest}. */
+  boolean wantsCommit;
+
   /** How many values all tables have had rescued. */
   long rescued;
 

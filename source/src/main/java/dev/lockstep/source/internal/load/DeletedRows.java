@@ -150,7 +150,6 @@ final class DeletedRows implements Reconciliation.Differences {
       } catch (IllegalArgumentException
           | DateTimeException
           | ArithmeticException
-          | IndexOutOfBoundsException
           | LockstepException e) {
         misfits.put(type.getFields().get(i).getName(), TextValues.print(value, from));
       }

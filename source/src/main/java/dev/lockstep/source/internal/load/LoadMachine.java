@@ -148,6 +148,16 @@ public final class LoadMachine {
         || (context.position != null && !Objects.equals(emittedPosition, landed.position()));
   }
 
+  /**
+   * Whether a load has come to wait for a commit since this last said so. It says so only while no
+   * range is being copied, whose files an early checkpoint would cut short.
+   */
+  public boolean takeCommitRequest() {
+    boolean due = context.wantsCommit && context.dispatcher.isIdle();
+    context.wantsCommit &= !due;
+    return due;
+  }
+
   /** Whether every table is live or has stopped. */
   public boolean isSettled() {
     return context.position != null

@@ -76,6 +76,7 @@ final class Reconciliation {
             history ->
                 comparisons.add(new VersionDifferences(history, table.replica().rowType(), lake)));
     awaited = context.journal.record(table);
+    context.wantsCommit = true;
   }
 
   boolean isApplying() {

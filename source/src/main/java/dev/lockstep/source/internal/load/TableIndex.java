@@ -175,6 +175,7 @@ final class TableIndex {
     }
     if (awaited < 0) {
       awaited = context.journal.record(table);
+      context.wantsCommit = true;
     } else if (context.journal.hasLanded(awaited)) {
       awaited = -1;
       start();

@@ -300,6 +300,7 @@ final class TableLifecycle {
   /** Its copy goes on, or is over, only once all that it has emitted has landed. */
   void awaitLanding() {
     awaited = context.journal.record(this);
+    context.wantsCommit |= phase == Phase.COPYING;
   }
 
   /** Writers fill gaps from rows that have landed, so a copy is over only once all of it has. */
@@ -335,6 +336,7 @@ final class TableLifecycle {
 
   void release() {
     boolean gone = is(Flag.GONE);
+    context.wantsCommit |= is(Flag.LOADING);
     targets.release(replica());
     histories.release();
     flags.clear();

@@ -1,6 +1,5 @@
 package dev.lockstep.source.internal.runtime;
 
-import dev.lockstep.sink.Change;
 import dev.lockstep.sink.internal.wire.Failures;
 import dev.lockstep.source.internal.connector.Session;
 import dev.lockstep.source.internal.index.Store;
@@ -11,7 +10,6 @@ import dev.lockstep.source.internal.transform.RowParser;
 import dev.lockstep.table.LockstepException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -28,11 +26,11 @@ import org.jspecify.annotations.Nullable;
 public final class Copier implements AutoCloseable {
   private static final int MOST_BATCHES = 16;
   private static final int ROWS_IN_A_BATCH = 1024;
-  private static final int BYTES_IN_A_BATCH = 256 << 10;
+
   private static final long IDLE_SECONDS = 1;
 
-  /** Rows to emit, and then a report to send if there is one. */
-  public record Batch(List<Change> rows, @Nullable Report report) {}
+  /** Rows to emit, or else a report to send. */
+  public record Batch(@Nullable CopiedRows rows, @Nullable Report report) {}
 
   private final SourceSettings settings;
   private final Store store;
@@ -99,7 +97,7 @@ public final class Copier implements AutoCloseable {
           range = ranges.take();
         }
         current = range.id();
-        batches.put(new Batch(List.of(), attempt(range)));
+        batches.put(new Batch(null, attempt(range)));
         wanted.remove(range.id());
       }
     } catch (InterruptedException e) {
@@ -127,14 +125,10 @@ public final class Copier implements AutoCloseable {
 
   private Report copy(Work.Range range) throws IOException, InterruptedException {
     try (RangeCopy copy = new RangeCopy(settings, connected(), store, range)) {
-      batches.put(new Batch(List.of(), copy.opened()));
-      for (long size = 0; size >= 0; ) {
-        List<Change> batch = new ArrayList<>();
-        for (long bytes = 0;
-            size >= 0 && batch.size() < ROWS_IN_A_BATCH && bytes < BYTES_IN_A_BATCH;
-            bytes += size) {
-          size = copy.next(batch::add);
-        }
+      batches.put(new Batch(null, copy.opened()));
+      for (CopiedRows batch = copy.next(ROWS_IN_A_BATCH);
+          batch != null;
+          batch = copy.next(ROWS_IN_A_BATCH)) {
         if (!wanted.contains(range.id())) {
           throw new IOException("It was cancelled.");
         }

@@ -49,6 +49,7 @@ public final class Follower implements AutoCloseable {
   private static final int CATALOG_THREADS = 8;
 
   private static final int TASK_THREADS = 3;
+  private static final long LEAST_MILLIS_BETWEEN_REQUESTS = 100;
 
   /** Where its changes and its work for readers go. */
   public interface Outlet {
@@ -57,6 +58,8 @@ public final class Follower implements AutoCloseable {
     void copy(int reader, Work.Range range);
 
     void cancel(int reader, long range);
+
+    void requestCheckpoint();
 
     /** Is called on another thread. */
     void status(PipelineStatus status);
@@ -79,6 +82,7 @@ public final class Follower implements AutoCloseable {
   private @Nullable LogReader log;
   private @Nullable Session lookups;
   private @Nullable String confirmed;
+  private long requestedAt;
 
   public Follower(SourceSettings settings, Takeover.Job job, Store store, Outlet outlet)
       throws IOException {
@@ -123,6 +127,11 @@ public final class Follower implements AutoCloseable {
       busy = follow(log);
     }
     busy |= machine().advance();
+    if (Math.abs(Host.current().millis() - requestedAt) >= LEAST_MILLIS_BETWEEN_REQUESTS
+        && machine().takeCommitRequest()) {
+      requestedAt = Host.current().millis();
+      outlet.requestCheckpoint();
+    }
     requireNonNull(watch)
         .note(
             machine().rightAsOf(),

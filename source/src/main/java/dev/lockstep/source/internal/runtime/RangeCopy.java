@@ -1,6 +1,5 @@
 package dev.lockstep.source.internal.runtime;
 
-import dev.lockstep.sink.Change;
 import dev.lockstep.source.internal.connector.Chunk;
 import dev.lockstep.source.internal.connector.Session;
 import dev.lockstep.source.internal.index.Ordinals;
@@ -13,27 +12,38 @@ import dev.lockstep.source.internal.transform.RowDigest;
 import dev.lockstep.source.internal.transform.RowParser;
 import dev.lockstep.source.internal.transform.Shard;
 import dev.lockstep.table.TableDefinition;
+import dev.lockstep.table.internal.row.RowEncoder;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
+import java.util.function.IntConsumer;
+import java.util.stream.Stream;
 import org.apache.flink.table.data.GenericRowData;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one {@link Work.Range}, and turns its rows into changes. */
 public final class RangeCopy implements AutoCloseable {
+  private static final int BYTES_IN_A_BATCH = 256 << 10;
+
   private final Session source;
   private final Work.Range range;
+
+  /** Those of the shards come first. */
   private final List<TableDefinition> targets;
+
+  private final RowEncoder[] encoders;
   private final List<Shard.Widening> shards;
   private final RowParser parser;
   private final @Nullable RowDigest digest;
   private final Ordinals ordinals;
   private final Report.Opened opened;
   private final Map<Integer, Long> rescued = new HashMap<>();
+  private final IntConsumer rescues = column -> rescued.merge(column, 1L, Long::sum);
   private Session.@Nullable Rows rows;
   private long count;
+  private int expectedBytes;
+  private boolean ended;
 
   /** Cuts the range, or freezes its state. */
   public RangeCopy(SourceSettings settings, Session source, Store store, Work.Range range)
@@ -41,9 +51,15 @@ public final class RangeCopy implements AutoCloseable {
     this.source = source;
     this.range = range;
     Replica replica = range.replica();
-    targets = replica.definitions().stream().filter(table -> !Shard.isAlias(table.name())).toList();
+
     shards =
         range.shards().stream().map(shard -> new Shard.Widening(shard, replica.rowType())).toList();
+    targets =
+        Stream.concat(
+                shards.stream().map(shard -> shard.table),
+                replica.definitions().stream().filter(table -> !Shard.isAlias(table.name())))
+            .toList();
+    encoders = targets.stream().map(RowEncoder::new).toArray(RowEncoder[]::new);
     parser = new RowParser(settings.connector(), replica, settings.selection().secret());
     digest = replica.isMultiset() ? new RowDigest(replica) : null;
     ordinals = new Ordinals(store);
@@ -61,8 +77,11 @@ public final class RangeCopy implements AutoCloseable {
     return opened;
   }
 
-  /** Adds the changes of the next row, and returns its size in bytes. Returns -1 after the last. */
-  public long next(Consumer<Change> changes) throws IOException {
+  /** Reads some more rows, and stops early once it has a batch's bytes. Null after the last. */
+  public @Nullable CopiedRows next(int most) throws IOException {
+    if (ended) {
+      return null;
+    }
     if (rows == null) {
       rows =
           source.read(
@@ -70,31 +89,30 @@ public final class RangeCopy implements AutoCloseable {
               parser.positions(),
               new Chunk(range.after(), opened.through()));
     }
-    byte @Nullable [] @Nullable [] cells = rows.next();
-    if (cells == null) {
-      return -1;
+    CopiedRows batch = new CopiedRows(targets, expectedBytes);
+    for (int left = most; left > 0 && !ended && batch.size() < BYTES_IN_A_BATCH; left--) {
+      byte @Nullable [] @Nullable [] cells = rows.next();
+      ended = cells == null;
+      if (cells != null) {
+        count++;
+        add(cells, batch);
+      }
     }
-    if (parser.keeps(cells)) {
-      add(parser.parse(cells, column -> rescued.merge(column, 1L, Long::sum)), changes);
-    }
-    count++;
-    long bytes = 0;
-    for (byte[] cell : cells) {
-      bytes += cell == null ? 0 : cell.length;
-    }
-    return bytes;
+    expectedBytes = Math.min(2 * BYTES_IN_A_BATCH, batch.size() + batch.size() / 8);
+    return batch;
   }
 
-  private void add(GenericRowData row, Consumer<Change> changes) {
+  private void add(byte[] @Nullable [] cells, CopiedRows batch) {
+    if (!parser.keeps(cells)) {
+      return;
+    }
+    GenericRowData row = parser.parse(cells, rescues);
     if (digest != null) {
       row.setField(
           range.replica().rowType().getFieldIndex(Replica.ROW), ordinals.take(digest.of(row)));
     }
-    for (TableDefinition target : targets) {
-      changes.accept(Change.copiedRow(target, row));
-    }
-    for (Shard.Widening shard : shards) {
-      changes.accept(Change.copiedRow(shard.table, shard.of(row)));
+    for (int i = 0; i < encoders.length; i++) {
+      batch.add(i, encoders[i].encode(i < shards.size() ? shards.get(i).of(row) : row));
     }
   }
 

@@ -14,8 +14,17 @@ public final class ByteSink {
   private static final VarHandle LONG =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
 
-  private byte[] bytes = new byte[64];
+  private byte[] bytes;
   private int length;
+
+  public ByteSink() {
+    this(0);
+  }
+
+  /** With room for some bytes. */
+  public ByteSink(int expected) {
+    bytes = new byte[Math.max(64, expected)];
+  }
 
   /** The backing array, valid up to {@link #length} and until the next write. */
   public byte[] array() {

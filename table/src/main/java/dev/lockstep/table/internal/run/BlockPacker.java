@@ -50,24 +50,30 @@ public final class BlockPacker {
 
   /** Copies a row, and passes its block on if that is full. */
   public void add(RowData row) {
-    pack(rows.encode(row), WHOLE);
+    pack(encode(row), null);
   }
 
-  /** The same for an upsert that has nulls where it leaves values out. */
-  public void add(RowData row, Omission omission) {
-    BinaryRowData binary = rows.encode(row);
-    binary.setRowKind(Omission.KIND);
-    pack(binary, omission.toBytes(row.getArity()));
+  /** See {@link RowEncoder#encode}. */
+  public BinaryRowData encode(RowData row) {
+    return rows.encode(row);
   }
 
-  private void pack(BinaryRowData binary, byte[] omission) {
+  /**
+   * Like {@link #add}, for a row that is encoded. With {@code gaps}, it is an upsert that has nulls
+   * where it leaves values out.
+   */
+  public void pack(BinaryRowData binary, @Nullable Omission gaps) {
+    byte[] omission = gaps == null ? WHOLE : gaps.toBytes(binary.getArity());
+    if (gaps != null) {
+      binary.setRowKind(Omission.KIND);
+    }
     keys.encode(binary, key);
     OpenBlock block = blockOf(binary);
-    int before = block.bytes.length();
+    int before = block.bytes.array().length;
     RowBlock.append(key, binary, omission, block.bytes);
     block.hasGaps |= omission.length > 0;
     block.rows++;
-    heldBytes += block.bytes.length() - before;
+    heldBytes += block.bytes.array().length - before;
     if (block.bytes.length() >= BLOCK_BYTES) {
       passOn(block);
     }
@@ -109,15 +115,15 @@ public final class BlockPacker {
       downstream.accept(
           new RowBlock(block.bucket, block.rows, block.hasGaps, block.bytes.toArray()));
       block.hasGaps = false;
-      heldBytes -= block.bytes.length();
-      block.bytes = new ByteSink();
+      // Its array is kept for the next rows, and so still counts.
+      block.bytes.clear();
       block.rows = 0;
     }
   }
 
   private static final class OpenBlock {
     final Bucket bucket;
-    ByteSink bytes = new ByteSink();
+    final ByteSink bytes = new ByteSink();
     int rows;
     boolean hasGaps;
 
