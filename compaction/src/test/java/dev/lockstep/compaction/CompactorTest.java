@@ -16,13 +16,18 @@ import dev.lockstep.committer.internal.read.StateSnapshot;
 import dev.lockstep.committer.testing.Lakes;
 import dev.lockstep.committer.testing.TestWriter;
 import dev.lockstep.compaction.internal.CatchUp;
+import dev.lockstep.compaction.internal.merge.Compactor;
+import dev.lockstep.compaction.internal.merge.IoBudget;
 import dev.lockstep.compaction.internal.plan.Decision;
+import dev.lockstep.compaction.internal.plan.Scheduler;
+import dev.lockstep.table.TableDefinition;
 import dev.lockstep.table.internal.parquet.DataFile;
 import dev.lockstep.table.internal.run.Run;
 import dev.lockstep.table.testing.FaultyStorage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -87,6 +92,32 @@ class CompactorTest extends MaintainedLakeTest {
         .doesNotContain(rolled.get(0));
     assertThat(rows(T)).hasSize(2000).startsWith(values(0L, "changed"));
     assertThat(Lakes.faults(lake)).isEmpty();
+  }
+
+  @Test
+  void smallMergesLandInOneCommitAndGoAloneOnceTheyHaveBeenDiscarded() throws IOException {
+    TableDefinition wide = Lakes.keyValueBuilder("db.wide").option("buckets", "8").build();
+    TestWriter writer = writer("w");
+    settings.put("compaction.trigger-runs", "2");
+    writer.write(wide, bulky(0, 100)).commit();
+    writer.write(wide, bulky(0, 100)).commit();
+    List<List<Object>> rows = rows(wide);
+    long head = latest().head().number();
+    Scheduler scheduler = scheduler();
+    List<Decision> batch = scheduler.nextBatch(scheduler.decide(latest()));
+
+    assertThat(new Compactor(publisher(), options(), new IoBudget(Long.MAX_VALUE)).run(batch))
+        .isPresent();
+
+    assertThat(latest().head().number()).isEqualTo(head + 1);
+    assertThat(runs(wide)).hasSize(8);
+    assertThat(rows(wide)).isEqualTo(rows);
+    assertThat(Lakes.faults(lake)).isEmpty();
+
+    writer.write(wide, bulky(0, 100)).commit();
+    scheduler.decide(latest()).forEach(decision -> scheduler.backOff(decision.job()));
+    clock.pass(Duration.ofMinutes(1));
+    assertThat(scheduler.nextBatch(scheduler.decide(latest()))).hasSize(1);
   }
 
   @Test

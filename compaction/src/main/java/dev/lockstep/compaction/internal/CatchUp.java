@@ -104,12 +104,13 @@ public final class CatchUp {
               job,
               job.bytes(),
               Count.of(left.stream().filter(Decision::isDue).count(), "bucket")));
-      if (compactor.run(left.get(0)).isPresent()) {
-        merges++;
+      List<Decision> batch = scheduler.nextBatch(left);
+      if (compactor.run(batch).isPresent()) {
+        merges += batch.size();
         waited = Duration.ZERO;
       } else {
         progress.accept("Discarded: another commit got to its runs first.");
-        scheduler.backOff(job);
+        batch.forEach(decision -> scheduler.backOff(decision.job()));
       }
     }
   }

@@ -12,6 +12,7 @@ import dev.lockstep.compaction.internal.merge.IoBudget;
 import dev.lockstep.compaction.internal.merge.Masker;
 import dev.lockstep.compaction.internal.plan.Decision;
 import dev.lockstep.compaction.internal.plan.IngestWatch;
+import dev.lockstep.compaction.internal.plan.Job;
 import dev.lockstep.compaction.internal.plan.MaintenanceOptions;
 import dev.lockstep.compaction.internal.plan.Scheduler;
 import dev.lockstep.compaction.internal.plan.Share;
@@ -24,7 +25,6 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -34,8 +34,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Compacts, masks and cleans on a thread of its own, with its own view of the timeline. Nothing
- * waits for it, and a failure costs only the work that failed.
+ * Compacts on one thread, and masks and cleans on another, so that neither waits for the other.
+ * Nothing waits for it, and a failure costs only the work that failed.
  */
 public final class Maintenance implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Maintenance.class);
@@ -156,42 +156,67 @@ public final class Maintenance implements AutoCloseable {
       this.options = options;
       this.share = share;
       Publisher publisher = new Publisher(timeline, new Concurrency(options).backoff());
-      IoBudget budget = new IoBudget(options.get(MaintenanceOptions.IO_BUDGET));
+      long budget = options.get(MaintenanceOptions.IO_BUDGET);
       scheduler = new Scheduler(options, share, ingest);
-      compactor = new Compactor(publisher, options, budget);
-      masker = new Masker(share, budget);
+      compactor = new Compactor(publisher, options, new IoBudget(budget));
+      masker = new Masker(share, new IoBudget(budget));
       cleaner = new Cleaner(publisher, options, dependents);
     }
 
-    /** A failure in one kind of work does not keep the others from their turns. */
+    /** Ends only by an interrupt. */
     void repeat() throws InterruptedException {
-      Duration pause = IDLE_PAUSE;
-      while (true) {
-        long failures = counts.failures.get();
-        boolean busy = compactOnce();
-        ifDue(
-            "Masking",
-            options.get(MaintenanceOptions.MASK_INTERVAL),
-            () -> masker.round(timeline.latest()));
-        if (share.isFirst()) {
-          ifDue(
-              "Cleaning",
-              options.get(MaintenanceOptions.CLEAN_INTERVAL),
-              () -> cleaner.expire(false));
-          ifDue(
-              "Removing orphans",
-              orphansSought ? ORPHAN_INTERVAL : FIRST_ORPHAN_SEARCH,
-              () -> {
-                orphansSought = true;
-                cleaner.removeOrphans(false);
-              });
-          ifDue("Looking for undecided instants", WATCH_INTERVAL, this::watchInstants);
+      Thread chores = new Thread(this::doChores, Thread.currentThread().getName() + "-chores");
+      chores.setDaemon(true);
+      chores.start();
+      try {
+        Duration pause = IDLE_PAUSE;
+        while (true) {
+          long failures = counts.failures.get();
+          boolean busy = compactOnce();
+          pause =
+              counts.failures.get() == failures || busy
+                  ? idlePause()
+                  : Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
+          Thread.sleep(busy ? 0 : pause.toMillis());
         }
-        pause =
-            counts.failures.get() == failures || busy
-                ? idlePause()
-                : Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
-        Thread.sleep(busy ? 0 : pause.toMillis());
+      } finally {
+        chores.interrupt();
+        chores.join();
+      }
+    }
+
+    /** A failure in one kind of work does not keep the others from their turns. */
+    private void doChores() {
+      try {
+        Duration pause = IDLE_PAUSE;
+        while (true) {
+          long failures = counts.failures.get();
+          ifDue(
+              "Masking",
+              options.get(MaintenanceOptions.MASK_INTERVAL),
+              () -> masker.round(timeline.latest()));
+          if (share.isFirst()) {
+            ifDue(
+                "Cleaning",
+                options.get(MaintenanceOptions.CLEAN_INTERVAL),
+                cleaner::expireInBackground);
+            ifDue(
+                "Removing orphans",
+                orphansSought ? ORPHAN_INTERVAL : FIRST_ORPHAN_SEARCH,
+                () -> {
+                  orphansSought = true;
+                  cleaner.removeOrphans(false);
+                });
+            ifDue("Looking for undecided instants", WATCH_INTERVAL, this::watchInstants);
+          }
+          pause =
+              counts.failures.get() == failures
+                  ? IDLE_PAUSE
+                  : Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
+          Thread.sleep(pause.toMillis());
+        }
+      } catch (InterruptedException e) {
+        LOG.debug("Masking and cleaning have stopped.");
       }
     }
 
@@ -225,27 +250,22 @@ public final class Maintenance implements AutoCloseable {
 
     /** Returns whether there was a merge to try. */
     private boolean compactOnce() throws InterruptedException {
-      Optional<Decision> next = Optional.empty();
+      List<Job> jobs = List.of();
       try {
-        next = survey().stream().filter(Decision::isDue).findFirst();
-        if (next.isPresent()) {
-          // Until it has landed, so that a failure is backed off from too.
-          scheduler.backOff(next.get().job());
-          OptionalLong written = compactor.run(next.get());
+        List<Decision> next = scheduler.nextBatch(survey());
+        jobs = next.stream().map(Decision::job).toList();
+        if (!jobs.isEmpty()) {
+          // Until they have landed, so that a failure is backed off from too.
+          jobs.forEach(scheduler::backOff);
+          OptionalLong written = compactor.run(next);
           written.ifPresent(counts.bytesWritten::addAndGet);
-          (written.isPresent() ? counts.compactions : counts.discarded).incrementAndGet();
-          if (written.isPresent()) {
-            scheduler.landed(next.get().job());
-          } else {
-            scheduler.backOff(next.get().job());
-          }
+          (written.isPresent() ? counts.compactions : counts.discarded).addAndGet(jobs.size());
+          jobs.forEach(written.isPresent() ? scheduler::landed : scheduler::backOff);
         }
       } catch (IOException | RuntimeException e) {
-        fail(
-            next.map(decision -> "Compacting " + decision.job()).orElse("Planning a compaction"),
-            e);
+        fail(jobs.isEmpty() ? "Planning a compaction" : "Compacting " + jobs, e);
       }
-      return next.isPresent();
+      return !jobs.isEmpty();
     }
 
     private void ifDue(String what, Duration interval, ThrowingRunnable<IOException> work)

@@ -42,13 +42,16 @@ final class CompactorActor extends Actor {
     IoBudget budget = new IoBudget(Long.MAX_VALUE);
     WarehouseState state = publisher.timeline().latest();
     try {
-      List<Decision> decisions =
-          new Scheduler(EAGER, Share.ALL, new IngestWatch(null)).decide(state);
+      Scheduler scheduler = new Scheduler(EAGER, Share.ALL, new IngestWatch(null));
+      List<Decision> decisions = scheduler.decide(state);
+      List<Decision> batch = scheduler.nextBatch(decisions);
       if (decisions.isEmpty() || conductor.chance(0.3)) {
         if (new Masker(Share.ALL, budget).round(state) > 0) {
           model.count("masks");
         }
-      } else if (new Compactor(publisher, EAGER, budget).run(conductor.pick(decisions)).isEmpty()) {
+      } else if (new Compactor(publisher, EAGER, budget)
+          .run(world.batches && batch.size() > 1 ? batch : List.of(conductor.pick(decisions)))
+          .isEmpty()) {
         model.count("compaction discarded");
       }
     } catch (LockstepException e) {

@@ -32,10 +32,16 @@ final class World {
 
   final Set<String> cloned = new HashSet<>();
   final List<JobActor.Checkpoint> savepoints = new ArrayList<>();
+
+  /** Whether compactors put several merges into one commit. */
+  final boolean batches;
+
   private long values;
 
   World(long seed) {
     conductor = new Conductor(seed);
+    batches = seed % 2 != 0;
+
     faults = new UnreliableStorage(conductor, model);
     storage = faults.storage;
   }

@@ -64,9 +64,7 @@ public final class LeasedInstant {
 
   private void clearUp(List<String> unwanted) {
     try {
-      for (String file : unwanted) {
-        storage.delete(file);
-      }
+      storage.deleteAll(unwanted);
       for (OpenInstant.Stage stage : recorded) {
         log.forget(instant.id(), stage);
       }

@@ -99,15 +99,34 @@ public final class MaskFiles {
         return stored;
       }
     }
-    Map<String, RoaringBitmap> masks =
-        Masks.compute(storage, schema, runs.stream().map(PlacedRun::run).toList());
-    if (runs.stream().allMatch(placed -> placed.run().bucket().equals(bucket))) {
-      write(commit, runs, masks);
+    if (!runs.stream().allMatch(placed -> placed.run().bucket().equals(bucket))) {
+      return Masks.compute(storage, schema, runs.stream().map(PlacedRun::run).toList());
     }
+    return make(storage, commit, schema, runs);
+  }
+
+  /**
+   * Makes and stores the masks of one bucket's runs, from the last ones if those help. It reads
+   * data files from {@code data}.
+   */
+  public Map<String, RoaringBitmap> make(
+      Storage data, long commit, Schema schema, List<PlacedRun> runs) throws IOException {
+    Listed last =
+        newestFirst(runs.get(0).run().bucket()).stream()
+            .filter(listed -> listed.commit <= commit)
+            .findFirst()
+            .orElse(null);
+    Map<String, RoaringBitmap> masks =
+        Masks.extend(
+            data,
+            schema,
+            runs.stream().map(PlacedRun::run).toList(),
+            last == null ? Map.of() : usable(last, runs));
+    write(commit, runs, masks);
     return masks;
   }
 
-  public void write(long commit, List<PlacedRun> runs, Map<String, RoaringBitmap> masks)
+  private void write(long commit, List<PlacedRun> runs, Map<String, RoaringBitmap> masks)
       throws IOException {
     Map<String, byte[]> files = new HashMap<>();
     masks.forEach(

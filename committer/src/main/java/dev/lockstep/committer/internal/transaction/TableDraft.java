@@ -139,8 +139,9 @@ final class TableDraft {
                 only -> List.of(buffer.getOrDefault(ByteBuffer.wrap(only.toArray()), List.of())))
             .orElse(buffer.values());
     MemoryStorage overlay = new MemoryStorage(base.storage());
-    return new TableReader(overlay, layout, runsWith(buffered, overlay), columns, filters)
-        .reportingKeysTo(footprint::addKey);
+    TableReader rows =
+        new TableReader(overlay, layout, runsWith(buffered, overlay), columns, filters);
+    return filters.isEmpty() ? rows : rows.reportingKeysTo(footprint::addKey);
   }
 
   RowReader lookUp(List<List<Object>> wanted) throws IOException {

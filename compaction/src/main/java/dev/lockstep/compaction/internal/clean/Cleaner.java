@@ -97,6 +97,15 @@ public final class Cleaner {
   }
 
   public Report expire(boolean dryRun) throws IOException {
+    return expire(dryRun, /* measures= */ true);
+  }
+
+  /** A round whose report nobody reads, and which so need not look each file up. */
+  public void expireInBackground() throws IOException {
+    expire(/* dryRun= */ false, /* measures= */ false);
+  }
+
+  private Report expire(boolean dryRun, boolean measures) throws IOException {
     if (!dryRun) {
       timeline.prepareToWrite();
       new Settings(publisher).lengthenRetention(options);
@@ -111,7 +120,7 @@ public final class Cleaner {
         dryRun ? expiry.rehearse(state, wanted, retention) : expiry.expireBefore(wanted, retention);
     long horizon = after.head().horizon();
     long kept = oldestPinned(horizon, !dryRun);
-    Deletions deleted = new Deletions(timeline.storage(), dryRun);
+    Deletions deleted = new Deletions(timeline.storage(), dryRun, measures);
     Optional<Set<String>> dead =
         unlessOvertaken(
             state, before -> new DeadFiles(timeline, kept, before, after).since(sweptThrough));
@@ -165,7 +174,7 @@ public final class Cleaner {
 
   private Deletions remove(List<Storage.Entry> orphans, Duration temporaryAge, boolean dryRun)
       throws IOException {
-    Deletions deleted = new Deletions(timeline.storage(), dryRun);
+    Deletions deleted = new Deletions(timeline.storage(), dryRun, /* measures= */ true);
     deleted.deleteListed(orphans);
     deleted.deleteListed(
         Orphans.temporary(timeline).stream().filter(file -> isOlder(file, temporaryAge)).toList());

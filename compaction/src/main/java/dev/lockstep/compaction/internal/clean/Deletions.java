@@ -15,10 +15,13 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 public final class Deletions {
   private final Storage storage;
   private final boolean dryRun;
+  private final boolean measures;
   private final List<String> paths = new ArrayList<>();
   private long bytes;
 
-  Deletions(Storage storage, boolean dryRun) {
+  /** Unless it {@code measures} them, it takes all files to be there, and counts no bytes. */
+  Deletions(Storage storage, boolean dryRun, boolean measures) {
+    this.measures = measures;
     this.storage = storage;
     this.dryRun = dryRun;
   }
@@ -36,8 +39,11 @@ public final class Deletions {
     return dryRun;
   }
 
-  /** Looks each file up first, for its size. */
   void deleteAll(Set<String> files) throws IOException {
+    if (!measures) {
+      deleteListed(files.stream().map(path -> new Storage.Entry(path, 0, 0)).toList());
+      return;
+    }
     Queue<Storage.Entry> found = new ConcurrentLinkedQueue<>();
     Overlap looks = new Overlap(storage);
     for (String path : new TreeSet<>(files)) {

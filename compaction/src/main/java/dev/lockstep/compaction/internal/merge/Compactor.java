@@ -24,6 +24,8 @@ import dev.lockstep.table.internal.run.RunWriter;
 import dev.lockstep.table.internal.scan.RunMerger;
 import dev.lockstep.table.internal.storage.ForwardingStorage;
 import dev.lockstep.table.internal.storage.Host;
+import dev.lockstep.table.internal.storage.MemoryStorage;
+import dev.lockstep.table.internal.storage.Overlap;
 import dev.lockstep.table.internal.storage.RandomIds;
 import dev.lockstep.table.internal.storage.Storage;
 import java.io.IOException;
@@ -31,7 +33,10 @@ import java.io.OutputStream;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.stream.IntStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -53,7 +58,15 @@ public final class Compactor {
 
   /** Returns how many bytes it wrote, or nothing if the merge was discarded. */
   public OptionalLong run(Decision decision) throws IOException {
-    return new Attempt(decision).run();
+    return run(List.of(decision));
+  }
+
+  /**
+   * The same for merges of one plan, which land or are discarded together. Several must fit the
+   * heap.
+   */
+  public OptionalLong run(List<Decision> decisions) throws IOException {
+    return new Attempt(decisions).run();
   }
 
   private static final class Discarded extends LockstepException {
@@ -65,7 +78,7 @@ public final class Compactor {
   }
 
   private final class Attempt {
-    private final Job job;
+    private final List<Job> jobs;
     private final boolean urgent;
     private final String id = RandomIds.nextTimed();
     private final Duration lease = options.get(MaintenanceOptions.LEASE);
@@ -76,8 +89,9 @@ public final class Compactor {
     /** Once it has been offered, it may have landed unless a retained commit shows otherwise. */
     private boolean inDoubt;
 
-    Attempt(Decision decision) {
-      job = decision.job();
+    Attempt(List<Decision> decisions) {
+      Decision decision = decisions.get(0);
+      jobs = decisions.stream().map(Decision::job).toList();
       urgent = decision.verdict() == Decision.Verdict.URGENT;
       validThrough = decision.base();
       String label = options.find(ConcurrencyOptions.WRITER_NAME).orElse("a compactor");
@@ -85,26 +99,30 @@ public final class Compactor {
           new LeasedInstant(
               timeline,
               OpenInstant.leased(id, Action.COMPACTION, label, decision.base())
-                  .claiming(new OpenInstant.Claim(job.inputIds(), List.of())),
+                  .claiming(
+                      new OpenInstant.Claim(
+                          jobs.stream().flatMap(job -> job.inputIds().stream()).toList(),
+                          List.of())),
               lease);
     }
 
     OptionalLong run() throws IOException {
       try {
         instant.renew();
-        List<Run> outputs = mergeOrExplain();
+        List<List<Run>> outputs = mergeOrExplain();
         publisher.publish(state -> propose(state, outputs));
         instant.keep();
         long written =
             outputs.stream()
+                .flatMap(List::stream)
                 .flatMap(run -> run.files().stream())
                 .filter(file -> file.path().contains(id))
                 .mapToLong(DataFile::bytes)
                 .sum();
-        LOG.info("Compacted {}, writing {} bytes.", job, written);
+        LOG.info("Compacted {}, writing {} bytes.", jobs, written);
         return OptionalLong.of(written);
       } catch (Discarded e) {
-        LOG.info("The compaction of {} is discarded: {}", job, e.getMessage());
+        LOG.info("The compaction of {} is discarded: {}", jobs, e.getMessage());
         // Any commit that it was offered for has been looked at, unless that has expired.
         inDoubt &= hasExpiredIn(timeline.latest());
         giveUp();
@@ -128,16 +146,16 @@ public final class Compactor {
     }
 
     /** An input that is missing may simply have been replaced and cleaned. */
-    private List<Run> mergeOrExplain() throws IOException {
+    private List<List<Run>> mergeOrExplain() throws IOException {
       try {
-        return merge();
+        return jobs.size() == 1 ? List.of(stream(jobs.get(0))) : mergeTogether();
       } catch (LockstepException e) {
         validate(timeline.latest());
         throw e;
       }
     }
 
-    private List<Run> merge() throws IOException {
+    private List<Run> stream(Job job) throws IOException {
       Storage storage =
           new ForwardingStorage(IoBudget.metered(timeline.storage(), this::moved)) {
             @Override
@@ -146,6 +164,52 @@ public final class Compactor {
               return super.create(path);
             }
           };
+      return merge(job, storage);
+    }
+
+    /**
+     * Small merges mostly wait for storage, so they overlap. Their files stay in memory until one
+     * record can list them all.
+     */
+    private List<List<Run>> mergeTogether() throws IOException {
+      Storage real = timeline.storage();
+      Storage memory = new MemoryStorage(null);
+      Storage storage =
+          new ForwardingStorage(real) {
+            @Override
+            public OutputStream create(String path) throws IOException {
+              return memory.create(path);
+            }
+          };
+      Map<Integer, List<Run>> outputs = new ConcurrentSkipListMap<>();
+      Overlap calls = new Overlap(real);
+      for (int i = 0; i < jobs.size(); i++) {
+        int place = i;
+        calls.start(() -> outputs.put(place, merge(jobs.get(place), storage)));
+        moved(2 * jobs.get(i).bytes());
+      }
+      calls.await();
+      List<String> written =
+          outputs.values().stream()
+              .flatMap(List::stream)
+              .flatMap(run -> run.files().stream())
+              .map(DataFile::path)
+              .filter(path -> path.contains(id))
+              .toList();
+      instant.announce(jobs.stream().map(job -> job.table().name()).distinct().toList(), written);
+      for (String path : written) {
+        calls.start(
+            () -> {
+              try (OutputStream out = real.create(path)) {
+                out.write(memory.read(path));
+              }
+            });
+      }
+      calls.await();
+      return List.copyOf(outputs.values());
+    }
+
+    private List<Run> merge(Job job, Storage storage) throws IOException {
       RunMerger merger =
           new RunMerger(
               storage,
@@ -174,19 +238,28 @@ public final class Compactor {
       }
     }
 
-    private List<Completion> propose(WarehouseState state, List<Run> outputs) throws IOException {
-      String hold = validate(state);
+    private List<Completion> propose(WarehouseState state, List<List<Run>> outputs)
+        throws IOException {
+      List<String> holds = validate(state);
       inDoubt = true;
       return List.of(
           Completion.of(
               id,
               Action.COMPACTION,
               options.find(ConcurrencyOptions.WRITER_NAME).orElse(null),
-              List.of(new Operation.Merge(job.table().id(), hold, job.inputIds(), outputs))));
+              IntStream.range(0, jobs.size())
+                  .<Operation>mapToObj(
+                      i ->
+                          new Operation.Merge(
+                              jobs.get(i).table().id(),
+                              holds.get(i),
+                              jobs.get(i).inputIds(),
+                              outputs.get(i)))
+                  .toList()));
     }
 
-    /** Returns whose hold has the inputs now, or the empty string if they are visible. */
-    private String validate(WarehouseState state) throws IOException {
+    /** Returns whose hold has each job's inputs now, or the empty string if they are visible. */
+    private List<String> validate(WarehouseState state) throws IOException {
       if (hasExpiredIn(state)) {
         throw new Discarded("the commit that it was planned on has expired.");
       }
@@ -195,11 +268,14 @@ public final class Compactor {
           throw new Discarded("it was rolled back.");
         }
       }
-      String hold =
-          ConflictRules.placeOfInputs(state, job.table().id(), job.inputIds())
-              .orElseThrow(() -> new Discarded("another commit has removed its runs."));
+      List<String> holds = new ArrayList<>();
+      for (Job job : jobs) {
+        holds.add(
+            ConflictRules.placeOfInputs(state, job.table().id(), job.inputIds())
+                .orElseThrow(() -> new Discarded("another commit has removed its runs.")));
+      }
       validThrough = state.head().number();
-      return hold;
+      return holds;
     }
 
     private boolean hasExpiredIn(WarehouseState state) {

@@ -7,16 +7,14 @@ import dev.lockstep.committer.internal.state.TableState;
 import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.compaction.internal.plan.Share;
 import dev.lockstep.table.internal.run.Bucket;
-import dev.lockstep.table.internal.scan.Masks;
 import dev.lockstep.table.internal.schema.TableLayout;
-import dev.lockstep.table.internal.storage.Storage;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Keeps masks up to date. A round reads the key columns of the buckets that changed, once. */
+/** Keeps masks up to date. A round reads only keys, and only of the buckets that changed. */
 public final class Masker {
   private final Share share;
   private final IoBudget budget;
@@ -58,12 +56,11 @@ public final class Masker {
     int made = 0;
     for (Map.Entry<Bucket, List<PlacedRun>> bucket : buckets.entrySet()) {
       if (share.has(table.id(), bucket.getKey()) && !files.has(bucket.getValue())) {
-        Storage storage = IoBudget.metered(state.storage(), budget::spend);
-        files.write(
+        files.make(
+            IoBudget.metered(state.storage(), budget::spend),
             state.head().number(),
-            bucket.getValue(),
-            Masks.compute(
-                storage, table.schema(), bucket.getValue().stream().map(PlacedRun::run).toList()));
+            table.schema(),
+            bucket.getValue());
         made++;
       }
     }

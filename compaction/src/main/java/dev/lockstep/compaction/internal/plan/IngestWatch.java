@@ -8,12 +8,12 @@ import dev.lockstep.committer.internal.timeline.Operation;
 import dev.lockstep.table.internal.parquet.DataFile;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.HashSet;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Follows the timeline's ingests: how much they write, and to which tables. */
@@ -24,7 +24,7 @@ public final class IngestWatch {
   private static final double PEAK_FACTOR = 1.5;
 
   private final @Nullable String graph;
-  private final Set<Integer> tables = new HashSet<>();
+  private final Set<Integer> tables = ConcurrentHashMap.newKeySet();
   private final NavigableMap<Long, Long> bytesByTime = new TreeMap<>();
   private long seenCommit;
 
@@ -33,6 +33,7 @@ public final class IngestWatch {
     this.graph = graph;
   }
 
+  /** Any thread may ask. */
   public boolean isWritten(int table) {
     return graph == null || tables.contains(table);
   }

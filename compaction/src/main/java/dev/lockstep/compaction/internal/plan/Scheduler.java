@@ -24,6 +24,10 @@ public final class Scheduler {
   private static final Duration FIRST_BACKOFF = Duration.ofSeconds(1);
   private static final int MOST_DOUBLINGS = 8;
 
+  private static final long SMALL_JOB_BYTES = 2 << 20;
+  private static final long MOST_BYTES_IN_A_BATCH = 32 << 20;
+  private static final int MOST_JOBS_IN_A_BATCH = 256;
+
   private record Place(int table, Bucket bucket) {}
 
   private record Setback(int count, long until) {}
@@ -70,6 +74,31 @@ public final class Scheduler {
       decisions.add(decide(bucketRuns, claims, state));
     }
     return ranked(decisions);
+  }
+
+  /**
+   * The first of some ranked decisions that is due and, if that is small, the small ones after it.
+   * One whose bucket has had a setback goes alone, since it would take the others with it.
+   */
+  public List<Decision> nextBatch(List<Decision> ranked) {
+    List<Decision> batch = new ArrayList<>();
+    long bytes = 0;
+    for (Decision next : ranked) {
+      Job job = next.job();
+      bytes += job.bytes();
+      boolean joins =
+          bytes <= MOST_BYTES_IN_A_BATCH
+              && job.bytes() <= SMALL_JOB_BYTES
+              && !setbacks.containsKey(new Place(job.table().id(), job.bucket()));
+      if (!next.isDue() || batch.size() == MOST_JOBS_IN_A_BATCH || (!joins && !batch.isEmpty())) {
+        break;
+      }
+      batch.add(next);
+      if (!joins) {
+        break;
+      }
+    }
+    return batch;
   }
 
   /** The runs of the fullest bucket of its share, as of the last {@link #decide}. */

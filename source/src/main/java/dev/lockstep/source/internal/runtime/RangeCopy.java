@@ -17,7 +17,6 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.IntConsumer;
 import java.util.stream.Stream;
 import org.apache.flink.table.data.GenericRowData;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +38,7 @@ public final class RangeCopy implements AutoCloseable {
   private final Ordinals ordinals;
   private final Report.Opened opened;
   private final Map<Integer, Long> rescued = new HashMap<>();
-  private final IntConsumer rescues = column -> rescued.merge(column, 1L, Long::sum);
+
   private Session.@Nullable Rows rows;
   private long count;
   private int expectedBytes;
@@ -106,7 +105,7 @@ public final class RangeCopy implements AutoCloseable {
     if (!parser.keeps(cells)) {
       return;
     }
-    GenericRowData row = parser.parse(cells, rescues);
+    GenericRowData row = parser.parse(cells, column -> rescued.merge(column, 1L, Long::sum));
     if (digest != null) {
       row.setField(
           range.replica().rowType().getFieldIndex(Replica.ROW), ordinals.take(digest.of(row)));

@@ -2,11 +2,18 @@ package dev.lockstep.table.internal.parquet;
 
 import dev.lockstep.table.internal.row.ByteSink;
 import dev.lockstep.table.internal.row.ValueEncoder;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.BitSet;
+import java.util.List;
 import java.util.Optional;
 import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.data.binary.BinaryStringData;
 import org.apache.flink.table.data.writer.BinaryRowWriter;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.parquet.format.ColumnChunk;
+import org.apache.parquet.format.ColumnIndex;
+import org.apache.parquet.format.PageLocation;
 import org.apache.parquet.format.RowGroup;
 import org.apache.parquet.format.Statistics;
 
@@ -44,7 +51,13 @@ final class ChunkBounds {
             decode(column, decoder, statistics.getMax_value())));
   }
 
-  static Bound decode(ColumnShape column, ParquetScalars.Decoder decoder, byte[] bound) {
+  static Bound decode(ColumnShape column, ParquetScalars.Decoder decoder, ByteBuffer bound) {
+    byte[] bytes = new byte[bound.remaining()];
+    bound.duplicate().get(bytes);
+    return decode(column, decoder, bytes);
+  }
+
+  private static Bound decode(ColumnShape column, ParquetScalars.Decoder decoder, byte[] bound) {
     BinaryRowData holder = new BinaryRowData(1);
     BinaryRowWriter writer = new BinaryRowWriter(holder);
     decoder.decode(new Plain(bound), writer, 0);
@@ -73,6 +86,36 @@ final class ChunkBounds {
     @Override
     public BinaryStringData getBytes() {
       return BinaryStringData.fromBytes(bytes);
+    }
+  }
+
+  /** Takes out of some rows of a row group those of the pages that a filter rules out. */
+  static void narrow(
+      Footer footer, RowGroup group, ColumnShape column, RowGroupFilter filter, BitSet rows)
+      throws IOException {
+    ColumnChunk chunk = footer.chunk(group, column);
+    ColumnIndex index =
+        column.type().is(LogicalTypeFamily.APPROXIMATE_NUMERIC)
+            ? null
+            : footer.boundsOfPages(chunk).orElse(null);
+    if (index == null) {
+      return;
+    }
+    ParquetScalars.Decoder decoder =
+        ParquetScalars.decoder(column.type(), footer.storedType(column).getPrimitiveTypeName());
+    List<PageLocation> pages = footer.pagesOf(chunk).getPage_locations();
+    for (int page = 0; page < pages.size(); page++) {
+      if (index.getNull_pages().get(page)
+          || !filter.mayMatch(
+              decode(column, decoder, index.getMin_values().get(page)).encoded,
+              decode(column, decoder, index.getMax_values().get(page)).encoded)) {
+        rows.clear(
+            (int) pages.get(page).getFirst_row_index(),
+            (int)
+                (page + 1 < pages.size()
+                    ? pages.get(page + 1).getFirst_row_index()
+                    : group.getNum_rows()));
+      }
     }
   }
 }

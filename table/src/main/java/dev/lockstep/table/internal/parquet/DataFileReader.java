@@ -10,6 +10,7 @@ import dev.lockstep.table.internal.storage.Storage;
 import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.BitSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.IntPredicate;
@@ -30,6 +31,7 @@ public final class DataFileReader {
   private final FileBytes file;
   private final Footer footer;
   private final Schema schema;
+  private final List<? extends RowGroupFilter> filters;
   private final Iterator<RowGroup> groups;
   private final int[] deciding;
   private final int[] others;
@@ -42,6 +44,9 @@ public final class DataFileReader {
   /** Only for a reader that seeks, which then does not step. */
   private @Nullable KeyPages keyPages;
 
+  /** The row group's rows in the pages that may match. Null for all. */
+  private @Nullable BitSet candidates;
+
   private final String path;
   private int groupStart;
   private int groupRows;
@@ -51,7 +56,7 @@ public final class DataFileReader {
    * Opens a file.
    *
    * @param schema the fields to read, with their current types
-   * @param filters row groups that any of them rules out are passed by
+   * @param filters row groups and pages that any of them rules out are passed by
    */
   public DataFileReader(
       Storage storage, DataFile dataFile, Schema schema, List<? extends RowGroupFilter> filters)
@@ -60,6 +65,7 @@ public final class DataFileReader {
     this.footer = new Footer(file, dataFile);
     this.schema = schema;
     this.path = dataFile.path();
+    this.filters = filters;
     groups = footer.rowGroups().stream().filter(group -> mayMatch(group, filters)).iterator();
     int arity = schema.fields().size();
     IntPredicate decides = position -> schema.decidesWinner(schema.fields().get(position));
@@ -163,18 +169,23 @@ public final class DataFileReader {
 
   /** Moves to the next row, if there is one, and reads nothing of it. */
   public boolean step() throws IOException {
-    if (rowInGroup + 1 == groupRows) {
+    while (true) {
+      int next = candidates == null ? rowInGroup + 1 : candidates.nextSetBit(rowInGroup + 1);
+      if (next >= 0 && next < groupRows) {
+        rowInGroup = next;
+        return true;
+      }
       if (!groups.hasNext()) {
         return false;
       }
       try {
-        open(groups.next());
+        RowGroup group = groups.next();
+        open(group);
+        candidates = filters.isEmpty() ? null : candidatesIn(group);
       } catch (RuntimeException e) {
         throw explain(e);
       }
     }
-    rowInGroup++;
-    return true;
   }
 
   /** Reads the key, ordering field and kind of the row that was stepped to. */
@@ -217,6 +228,18 @@ public final class DataFileReader {
                   ? ChunkBounds.mayMatch(footer, group, column, filter)
                   : filter.field().initial() != null;
             });
+  }
+
+  private BitSet candidatesIn(RowGroup group) throws IOException {
+    BitSet rows = new BitSet();
+    rows.set(0, groupRows);
+    for (RowGroupFilter filter : filters) {
+      ColumnShape column = ColumnShape.of(schema, filter.field());
+      if (footer.has(column)) {
+        ChunkBounds.narrow(footer, group, column, filter, rows);
+      }
+    }
+    return rows;
   }
 
   private void open(RowGroup group) {

@@ -55,9 +55,9 @@ final class KeyPages {
     int low = 0;
     for (int high = bounds.size(); low < high; ) {
       int middle = (low + high) >>> 1;
-      byte[] bound = new byte[bounds.get(middle).remaining()];
-      bounds.get(middle).duplicate().get(bound);
-      if (compare(ChunkBounds.decode(column, decoder, bound).encoded(), key) < leastOrder) {
+
+      if (compare(ChunkBounds.decode(column, decoder, bounds.get(middle)).encoded(), key)
+          < leastOrder) {
         low = middle + 1;
       } else {
         high = middle;

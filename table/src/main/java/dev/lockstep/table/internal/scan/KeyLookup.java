@@ -50,6 +50,16 @@ public final class KeyLookup implements PreviousVersions {
 
   @Override
   public @Nullable RowData of(ByteSink key) throws IOException {
+    DataFileReader winner = find(key);
+    if (winner == null) {
+      return null;
+    }
+    winner.complete();
+    return winner.row();
+  }
+
+  /** A reader that stands on the key's winner, and has read only what decides that. */
+  @Nullable DataFileReader find(ByteSink key) throws IOException {
     String bound = KeyRange.bound(key.array(), 0, key.length());
     int hash = KeyEncoder.bucketOf(key, 1 << 30);
     DataFileReader winner = null;
@@ -70,11 +80,7 @@ public final class KeyLookup implements PreviousVersions {
         }
       }
     }
-    if (winner == null) {
-      return null;
-    }
-    winner.complete();
-    return winner.row();
+    return winner;
   }
 
   /** The one key that has these values, which are plain as in a {@link Filter}. */

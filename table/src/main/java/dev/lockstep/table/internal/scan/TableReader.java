@@ -24,6 +24,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.utils.ProjectedRowData;
 import org.apache.flink.table.types.logical.RowType;
@@ -33,6 +34,8 @@ import org.roaringbitmap.RoaringBitmap;
 
 /** Reads a table's live rows, one split after another. Memory grows with one bucket's runs. */
 public final class TableReader implements RowReader {
+  private static final RowData NO_COLUMNS = new GenericRowData(0);
+
   private final Storage storage;
   private final RowType rowType;
 
@@ -50,6 +53,9 @@ public final class TableReader implements RowReader {
   private final Deque<Winners.Opener> parts = new ArrayDeque<>();
   private Masks masks = Masks.NONE;
   private @Nullable Winners current;
+
+  /** Rows that are to be returned without any column, and that no file had to be read for. */
+  private long counted;
 
   /**
    * Plans a scan. No file is opened before the first row is asked for.
@@ -119,6 +125,10 @@ public final class TableReader implements RowReader {
   @Override
   public @Nullable RowData next() throws IOException {
     while (true) {
+      if (counted > 0) {
+        counted--;
+        return NO_COLUMNS;
+      }
       DataFileReader winner = current == null ? null : current.next();
       if (winner == null) {
         current = null;
@@ -146,6 +156,7 @@ public final class TableReader implements RowReader {
   @Override
   public void close() {
     current = null;
+    counted = 0;
     parts.clear();
     splits = Collections.emptyIterator();
   }
@@ -161,6 +172,14 @@ public final class TableReader implements RowReader {
 
   /** Queues each file that a mask covers, and then the merge of the rest. */
   private void divide(Split split) throws IOException {
+    boolean onlyCounts =
+        rowType.getFieldCount() == 0 && conditions.isEmpty() && keyListener == null;
+    if (onlyCounts
+        && split.runs().size() == 1
+        && split.runs().get(0).bucket().equals(split.bucket())) {
+      counted = split.runs().get(0).rows() - split.runs().get(0).tombstones();
+      return;
+    }
     Map<String, RoaringBitmap> covered =
         split.runs().size() > 1 && pruner.onlyKey().isEmpty() ? masks.of(split.bucket()) : Map.of();
     Split later =
@@ -177,7 +196,9 @@ public final class TableReader implements RowReader {
     }
     for (DataFile file : split.runs().stream().flatMap(run -> run.files().stream()).toList()) {
       RoaringBitmap mask = covered.get(file.path());
-      if (mask != null && mask.getLongCardinality() < file.rows()) {
+      if (mask != null && onlyCounts && later.runs().isEmpty()) {
+        counted += file.rows() - mask.getLongCardinality();
+      } else if (mask != null && mask.getLongCardinality() < file.rows()) {
         parts.add(
             () ->
                 new MaskedFile(

@@ -1,5 +1,6 @@
 package dev.lockstep.table.internal.scan;
 
+import static dev.lockstep.table.testing.PlainRows.delete;
 import static dev.lockstep.table.testing.PlainRows.insert;
 import static dev.lockstep.table.testing.PlainRows.values;
 import static dev.lockstep.table.testing.RandomValues.type;
@@ -21,6 +22,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -31,6 +33,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.roaringbitmap.RoaringBitmap;
 
 class TableReaderTest {
   private static final TableDefinition NOTES =
@@ -109,6 +112,79 @@ class TableReaderTest {
     assertThat(table.scan(Filter.atLeast("day", 3)))
         .containsExactlyInAnyOrder(values("us", 3), values(null, 4));
     assertThat(filesRead()).hasSize(2);
+  }
+
+  @Test
+  void aFilterReadsOnlyThePagesThatCanMatchOnAnyColumn() throws IOException {
+    Random random = new Random(Seeds.one());
+    List<RowData> rows =
+        LongStream.range(0, 200_000)
+            .mapToObj(
+                id -> insert(id, id % 7 == 0 ? null : "%06d %s".formatted(id, noise(random, 60))))
+            .toList();
+    table.write(NOTES, rows);
+    table.calls.clear();
+    List<List<Object>> all = table.scan();
+    int callsForAll = table.calls.size();
+
+    for (int query = 0; query < 10; query++) {
+      int from = random.nextInt(199_000);
+      List<List<Object>> range = all.subList(from, from + 1000);
+      table.calls.clear();
+      assertThat(table.scan(Filter.atLeast("id", from), Filter.lessThan("id", from + 1000)))
+          .isEqualTo(range);
+      assertThat(table.calls).hasSizeLessThan(callsForAll / 4);
+
+      table.calls.clear();
+      assertThat(
+              table.scan(
+                  Filter.atLeast("note", "%06d".formatted(from)),
+                  Filter.lessThan("note", "%06d".formatted(from + 1000))))
+          .isEqualTo(range.stream().filter(row -> row.get(1) != null).toList());
+      assertThat(table.calls).hasSizeLessThan(callsForAll / 4);
+    }
+  }
+
+  @Test
+  void theRowsOfOneRunAreCountedWithoutOpeningAFile() throws IOException {
+    table.write(NOTES, insert(1L, "a"), insert(2L, "b"), delete(3L, null));
+    table.calls.clear();
+    assertThat(table.scan(List.of(), List.of())).hasSize(2);
+    assertThat(table.calls).isEmpty();
+
+    table.write(NOTES, insert(1L, "again"), insert(3L, "c"));
+    assertThat(table.scan(List.of(), List.of())).hasSize(3);
+  }
+
+  @Test
+  void masksThatAreExtendedRunByRunEqualThoseMadeAtOnce() throws IOException {
+    Random random = new Random(Seeds.one());
+    table
+        .withLimits(1L << 30, 100_000)
+        .write(
+            NOTES,
+            LongStream.range(0, 50_000).mapToObj(id -> insert(2 * id, noise(random, 20))).toList());
+    Map<String, RoaringBitmap> masks = Map.of();
+    for (int round = 0; round < 20; round++) {
+      for (int run = random.nextInt(1, 3); run > 0; run--) {
+        table.write(
+            NOTES,
+            random
+                .longs(100, 0, random.nextBoolean() ? 300 : 101_000)
+                .mapToObj(id -> random.nextBoolean() ? insert(id, "new") : delete(id, null))
+                .toList());
+      }
+      masks = Masks.extend(table.storage, table.schema(), table.runs, masks);
+      assertThat(masks).isEqualTo(Masks.compute(table.storage, table.schema(), table.runs));
+    }
+
+    table.write(NOTES, insert(77_000L, "last"));
+    table.calls.clear();
+    Masks.extend(table.storage, table.schema(), table.runs, masks);
+    assertThat(table.runs.get(0).files())
+        .hasSizeGreaterThan(3)
+        .filteredOn(file -> filesRead().contains(file.path()))
+        .hasSizeLessThan(2);
   }
 
   @Test

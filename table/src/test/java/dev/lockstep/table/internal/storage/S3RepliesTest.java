@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterEach;
@@ -172,5 +173,26 @@ class S3RepliesTest {
   private void spoilNext(Fault fault) {
     AtomicBoolean next = new AtomicBoolean(true);
     proxy.decideBy(request -> next.getAndSet(false) ? fault : Fault.NONE);
+  }
+
+  @Test
+  void manyFilesGoInOneRequestAndOneByOneWhereThatFails() throws IOException {
+    for (String path : List.of("a/1", "a/2 & <3>", "a/4", "a/5")) {
+      storage.createIfAbsent(path, new byte[1]);
+    }
+    List<String> methods = new CopyOnWriteArrayList<>();
+    proxy.decideBy(
+        request -> {
+          methods.add(request.method());
+          return Fault.NONE;
+        });
+
+    storage.deleteAll(List.of("a/1", "a/2 & <3>"));
+    assertThat(methods).containsExactly("POST");
+    assertThat(storage.list("a")).containsExactly("4", "5");
+
+    proxy.decideBy(request -> request.method().equals("POST") ? Fault.CONFLICT : Fault.NONE);
+    storage.deleteAll(List.of("a/4", "a/5"));
+    assertThat(storage.list("a")).isEmpty();
   }
 }

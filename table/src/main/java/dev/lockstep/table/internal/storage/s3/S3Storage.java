@@ -6,6 +6,7 @@ import dev.lockstep.table.internal.storage.StoredPaths;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -18,6 +19,7 @@ import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
 import software.amazon.awssdk.services.s3.model.ListObjectsV2Request;
+import software.amazon.awssdk.services.s3.model.ObjectIdentifier;
 import software.amazon.awssdk.services.s3.model.PutObjectRequest;
 import software.amazon.awssdk.services.s3.paginators.ListObjectsV2Iterable;
 import software.amazon.awssdk.utils.Md5Utils;
@@ -26,6 +28,8 @@ import software.amazon.awssdk.utils.Md5Utils;
 final class S3Storage implements Storage {
   /** Metadata that tells the object of one conditional PUT from any other's, equal bytes or not. */
   private static final String CALL = "lockstep-call";
+
+  private static final int KEYS_IN_A_DELETE = 1000;
 
   final S3Client client;
   final String bucket;
@@ -177,6 +181,20 @@ final class S3Storage implements Storage {
   }
 
   @Override
+  public void deleteAll(Collection<String> paths) throws IOException {
+    List<String> all = List.copyOf(paths);
+    for (int from = 0; from < all.size(); from += KEYS_IN_A_DELETE) {
+      List<String> some = all.subList(from, Math.min(all.size(), from + KEYS_IN_A_DELETE));
+      List<ObjectIdentifier> keys =
+          some.stream().map(path -> ObjectIdentifier.builder().key(key(path)).build()).toList();
+      if (!deletes(keys)) {
+        // One by one, a failure is tried again and explained.
+        Storage.super.deleteAll(some);
+      }
+    }
+  }
+
+  @Override
   public void close() {}
 
   String key(String path) {
@@ -188,6 +206,18 @@ final class S3Storage implements Storage {
       return call.get();
     } catch (SdkException e) {
       throw S3Replies.explain(e, location(), path);
+    }
+  }
+
+  private boolean deletes(List<ObjectIdentifier> keys) {
+    try {
+      return client
+          .deleteObjects(
+              request -> request.bucket(bucket).delete(delete -> delete.objects(keys).quiet(true)))
+          .errors()
+          .isEmpty();
+    } catch (SdkException e) {
+      return false;
     }
   }
 
