@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.IntFunction;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.assertj.core.api.ListAssert;
@@ -183,6 +184,41 @@ class QueryTest extends SqlTest {
                     + " w WHERE owner = 1"))
         .containsExactly("5");
     assertThat(failure("SELECT * FROM wallets VERSION AS OF 'none'")).contains("no tag 'none'");
+  }
+
+  @Test
+  void aTimeInAnySpellingRulesPartitionsOutAndACountOpensNoFile() throws Exception {
+    sql(
+        connect("sql.time-zone=Asia/Tokyo"),
+        """
+        CREATE TABLE log (made TIMESTAMP_LTZ(6), id INT) PARTITIONED BY (made);
+        INSERT INTO log VALUES (TIMESTAMP '2026-02-28 23:59:59.999999', 1), (TIMESTAMP '2026-03-01 00:00:00', 2);
+        """);
+    List<FaultyStorage.Call> calls = new CopyOnWriteArrayList<>();
+    hook(FaultyStorage.recording(calls));
+    Supplier<Long> opened =
+        () ->
+            calls.stream()
+                .map(FaultyStorage.Call::path)
+                .filter(path -> path.contains("log/data"))
+                .distinct()
+                .count();
+
+    // Other options of the warehouse give a connection caches of its own.
+    Connection tokyo = connect("sql.time-zone=Asia/Tokyo", "retry.max-attempts=3");
+    assertThat(query(tokyo, "SELECT COUNT(*) FROM log")).containsExactly("2");
+    assertThat(opened.get()).isZero();
+    for (String time :
+        List.of("TIMESTAMP '2026-03-01 00:00:00'", "DATE '2026-03-01'", "'2026-03-01 00:00:00'")) {
+      assertThat(query(tokyo, "SELECT id FROM log WHERE made >= " + time)).containsExactly("2");
+      assertThat(opened.get()).as(time).isOne();
+    }
+    assertThat(
+            query(tokyo, "SELECT id FROM log WHERE made > TIMESTAMP '2026-02-28 23:59:59.9999985'"))
+        .containsExactlyInAnyOrder("1", "2");
+    assertThat(
+            query(tokyo, "SELECT id FROM log WHERE made < TIMESTAMP '2026-02-28 23:59:59.9999991'"))
+        .containsExactly("1");
   }
 
   @Test

@@ -169,7 +169,8 @@ record TableScans(Scalars scalars, TableScan rel, Source.Stored source, Immutabl
             each ->
                 bare(each.column()) instanceof RexInputRef input
                         && (isAlike(input.getType(), each.constant().getType())
-                            || isBoundFor(input.getType(), each.constant().getType()))
+                            || isBoundFor(input.getType(), each.constant().getType())
+                            || isTimeFor(input.getType(), each.constant().getType()))
                     ? Optional.of(new Bound(input.getIndex(), each.kind(), each.constant()))
                     : Optional.empty());
   }
@@ -190,6 +191,13 @@ record TableScans(Scalars scalars, TableScan rel, Source.Stored source, Immutabl
   /** A parameter with an offset takes the type of any timestamp. */
   private static boolean isBoundFor(RelDataType column, RelDataType constant) {
     return constant.getSqlTypeName() == SqlTypeName.TIMESTAMP_TZ && SqlTypeUtil.isTimestamp(column);
+  }
+
+  /** Text, a date or a local time, where the comparison converts it and leaves the column alone. */
+  private static boolean isTimeFor(RelDataType column, RelDataType constant) {
+    return TypeRules.isPoint(column)
+        && (TypeRules.isPoint(constant) || SqlTypeUtil.isCharacter(constant))
+        && Conversion.toCompare(column, constant).equals(Conversion.NONE);
   }
 
   /** Whether a cast between the two changes no value, unless it fails. */
