@@ -39,7 +39,8 @@ public final class S3Requests {
   /** One fold's worth. */
   private static final int COMMITS = 50;
 
-  private static final Duration SETTLING = Duration.ofSeconds(30);
+  private static final Duration SETTLING = Duration.ofMinutes(2);
+  private static final int IDLE_MINUTES = 2;
 
   private enum Kind {
     TIMELINE,
@@ -105,8 +106,8 @@ public final class S3Requests {
             () -> new StateSnapshot(lake.probe()).tables().contains(TableName.parse("bank.t0")));
         idle.runFor(SETTLING);
         requests.clear();
-        idle.runFor(Duration.ofMinutes(1));
-        print("an idle minute", 1);
+        idle.runFor(Duration.ofMinutes(IDLE_MINUTES));
+        print("an idle minute", IDLE_MINUTES);
         idle.stop();
       }
       arguments.addAll(List.of("-o", "compaction.mode=external"));

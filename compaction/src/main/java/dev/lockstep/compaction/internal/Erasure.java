@@ -25,6 +25,7 @@ import dev.lockstep.table.internal.scan.Footprint;
 import dev.lockstep.table.internal.scan.StoredFilter;
 import dev.lockstep.table.internal.schema.TableLayout;
 import dev.lockstep.table.internal.storage.Host;
+import dev.lockstep.table.internal.storage.Storage;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
@@ -126,10 +127,7 @@ public final class Erasure {
     }
     Set<String> old = new TreeSet<>();
     for (TableEntry table : tables(timeline.latest())) {
-      timeline
-          .storage()
-          .list(table.folder() + "/data")
-          .forEach(file -> old.add(table.folder() + "/data/" + file));
+      old.addAll(storedFiles(table));
     }
     for (int round = 1; ; round++) {
       expire();
@@ -212,10 +210,7 @@ public final class Erasure {
   private void removeHarmless(Set<String> files) throws IOException {
     Set<String> listed = new HashSet<>();
     for (TableEntry table : tables(timeline.latest())) {
-      timeline
-          .storage()
-          .list(table.folder() + "/data")
-          .forEach(file -> listed.add(table.folder() + "/data/" + file));
+      listed.addAll(storedFiles(table));
       for (TableState.Contents contents : table.state().allContents()) {
         contents
             .runs()
@@ -250,6 +245,14 @@ public final class Erasure {
       }
     }
     return false;
+  }
+
+  /** A Delta mirror may lie among them, and is left to its own cleaning. */
+  private List<String> storedFiles(TableEntry table) throws IOException {
+    return timeline.storage().walk(table.folder() + "/data").stream()
+        .map(Storage.Entry::path)
+        .filter(path -> path.matches(".*/data/([0-9a-f]{2}/)?[^/]+"))
+        .toList();
   }
 
   /** All that have or last had one of the names. */

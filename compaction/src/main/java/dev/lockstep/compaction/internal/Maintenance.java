@@ -3,8 +3,8 @@ package dev.lockstep.compaction.internal;
 import dev.lockstep.committer.internal.concurrency.Concurrency;
 import dev.lockstep.committer.internal.publish.Publisher;
 import dev.lockstep.committer.internal.read.History;
+import dev.lockstep.committer.internal.state.Lull;
 import dev.lockstep.committer.internal.state.Timeline;
-import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.compaction.internal.clean.Cleaner;
 import dev.lockstep.compaction.internal.clean.Dependents;
 import dev.lockstep.compaction.internal.merge.Compactor;
@@ -40,7 +40,9 @@ import org.slf4j.LoggerFactory;
 public final class Maintenance implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Maintenance.class);
   private static final Duration IDLE_PAUSE = Duration.ofMillis(500);
-  private static final Duration LONGEST_IDLE_PAUSE = Duration.ofSeconds(10);
+  private static final Duration LONGEST_LULL_OF_MERGES = Duration.ofMinutes(1);
+  private static final Duration LONGEST_LULL_OF_CHORES = Duration.ofMinutes(10);
+
   private static final Duration WATCH_INTERVAL = Duration.ofSeconds(15);
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
   private static final Duration ORPHAN_INTERVAL = Duration.ofHours(1);
@@ -147,9 +149,8 @@ public final class Maintenance implements AutoCloseable {
     private final Masker masker;
     private final Cleaner cleaner;
     private final Map<String, Long> lastDone = new HashMap<>();
+    private final Map<String, Lull> lulls = new HashMap<>();
     private boolean orphansSought;
-    private long head;
-    private long headSince = System.nanoTime();
 
     Rounds(Timeline timeline, Options options, IngestWatch ingest, Share share) {
       this.timeline = timeline;
@@ -169,14 +170,12 @@ public final class Maintenance implements AutoCloseable {
       chores.setDaemon(true);
       chores.start();
       try {
+        Lull lull = new Lull(timeline, LONGEST_LULL_OF_MERGES);
         Duration pause = IDLE_PAUSE;
         while (true) {
           long failures = counts.failures.get();
-          boolean busy = compactOnce();
-          pause =
-              counts.failures.get() == failures || busy
-                  ? idlePause()
-                  : Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
+          boolean busy = lull.allowsLook() && compactOnce();
+          pause = busy ? IDLE_PAUSE : pauseAfter(pause, failures);
           Thread.sleep(busy ? 0 : pause.toMillis());
         }
       } finally {
@@ -209,10 +208,8 @@ public final class Maintenance implements AutoCloseable {
                 });
             ifDue("Looking for undecided instants", WATCH_INTERVAL, this::watchInstants);
           }
-          pause =
-              counts.failures.get() == failures
-                  ? IDLE_PAUSE
-                  : Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
+          pause = pauseAfter(pause, failures);
+
           Thread.sleep(pause.toMillis());
         }
       } catch (InterruptedException e) {
@@ -220,11 +217,11 @@ public final class Maintenance implements AutoCloseable {
       }
     }
 
-    /** A look at remote storage costs money, so a quiet warehouse there gets fewer. */
-    private Duration idlePause() {
-      Duration quiet =
-          Duration.ofNanos(timeline.storage().isRemote() ? System.nanoTime() - headSince : 0);
-      return Collections.min(List.of(IDLE_PAUSE.plus(quiet.dividedBy(2)), LONGEST_IDLE_PAUSE));
+    /** It doubles while there are new failures. */
+    private Duration pauseAfter(Duration last, long failuresBefore) {
+      return counts.failures.get() == failuresBefore
+          ? IDLE_PAUSE
+          : Collections.min(List.of(last.multipliedBy(2), LONGEST_PAUSE));
     }
 
     private void watchInstants() throws IOException {
@@ -236,12 +233,7 @@ public final class Maintenance implements AutoCloseable {
     }
 
     private List<Decision> survey() throws IOException {
-      WarehouseState state = timeline.latest();
-      if (state.head().number() != head) {
-        head = state.head().number();
-        headSince = System.nanoTime();
-      }
-      List<Decision> decisions = scheduler.decide(state);
+      List<Decision> decisions = scheduler.decide(timeline.latest());
       counts.mostRuns.set(scheduler.mostRuns());
       counts.backlogBytes.set(
           decisions.stream().mapToLong(decision -> decision.job().bytes()).sum());
@@ -263,7 +255,8 @@ public final class Maintenance implements AutoCloseable {
           jobs.forEach(written.isPresent() ? scheduler::landed : scheduler::backOff);
         }
       } catch (IOException | RuntimeException e) {
-        fail(jobs.isEmpty() ? "Planning a compaction" : "Compacting " + jobs, e);
+        fail(
+            jobs.isEmpty() ? "Planning a compaction" : "Compacting " + Compactor.describe(jobs), e);
       }
       return !jobs.isEmpty();
     }
@@ -271,7 +264,10 @@ public final class Maintenance implements AutoCloseable {
     private void ifDue(String what, Duration interval, ThrowingRunnable<IOException> work)
         throws InterruptedException {
       if (System.nanoTime() - lastDone.computeIfAbsent(what, unused -> System.nanoTime())
-          >= interval.toNanos()) {
+              >= interval.toNanos()
+          && lulls
+              .computeIfAbsent(what, unused -> new Lull(timeline, LONGEST_LULL_OF_CHORES))
+              .allowsLook()) {
         try {
           work.run();
         } catch (IOException | RuntimeException e) {

@@ -176,7 +176,10 @@ final class TableDraft {
    * Turns the buffer into runs in the given storage, from which the caller must move their files.
    */
   List<Run> drainInto(Storage memory, String owner) throws IOException {
-    List<Run> runs = toRuns(buffer.values(), new RunWriter(memory, owner, TARGET_FILE_BYTES));
+    List<Run> runs =
+        toRuns(
+            buffer.values(),
+            new RunWriter(memory, owner, TARGET_FILE_BYTES).namingFor(base.storage()));
     staged.addAll(runs);
     buffer.clear();
     bufferedBytes = 0;

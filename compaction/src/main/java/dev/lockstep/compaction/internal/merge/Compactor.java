@@ -16,6 +16,7 @@ import dev.lockstep.compaction.internal.plan.Decision;
 import dev.lockstep.compaction.internal.plan.Job;
 import dev.lockstep.compaction.internal.plan.MaintenanceOptions;
 import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.config.Count;
 import dev.lockstep.table.internal.config.Options;
 import dev.lockstep.table.internal.parquet.DataFile;
 import dev.lockstep.table.internal.run.Bucket;
@@ -69,6 +70,12 @@ public final class Compactor {
     return new Attempt(decisions).run();
   }
 
+  /** For the log, where a batch must not take a page. */
+  public static String describe(List<Job> jobs) {
+    return jobs.get(0)
+        + (jobs.size() == 1 ? "" : " and " + Count.of(jobs.size() - 1L, "more bucket"));
+  }
+
   private static final class Discarded extends LockstepException {
     private static final long serialVersionUID = 1L;
 
@@ -119,10 +126,10 @@ public final class Compactor {
                 .filter(file -> file.path().contains(id))
                 .mapToLong(DataFile::bytes)
                 .sum();
-        LOG.info("Compacted {}, writing {} bytes.", jobs, written);
+        LOG.info("Compacted {}, writing {} bytes.", describe(jobs), written);
         return OptionalLong.of(written);
       } catch (Discarded e) {
-        LOG.info("The compaction of {} is discarded: {}", jobs, e.getMessage());
+        LOG.info("The compaction of {} is discarded: {}", describe(jobs), e.getMessage());
         // Any commit that it was offered for has been looked at, unless that has expired.
         inDoubt &= hasExpiredIn(timeline.latest());
         giveUp();

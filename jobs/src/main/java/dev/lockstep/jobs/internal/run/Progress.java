@@ -2,6 +2,7 @@ package dev.lockstep.jobs.internal.run;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.lockstep.committer.internal.state.Lull;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.committer.internal.timeline.Commit;
@@ -26,6 +27,7 @@ import java.util.TreeMap;
 /** Tells how a pipeline is doing, from what it has committed. */
 final class Progress {
   private static final Duration LINE_INTERVAL = Duration.ofSeconds(5);
+  private static final Duration LONGEST_LULL = Duration.ofMinutes(2);
   private static final int MOST_TABLES_NAMED = 3;
   private static final int MOST_NOTICES_AT_ONCE = 10;
   private static final String STARTING = "starting";
@@ -34,6 +36,7 @@ final class Progress {
   private final Timeline timeline;
   private final String writerName;
   private final PrintWriter out;
+  private final Lull lull;
 
   /** Until the pipeline has made a later one, its commits are an earlier run's. */
   private final long commitBefore;
@@ -50,6 +53,8 @@ final class Progress {
     this.timeline = timeline;
     this.writerName = writerName;
     this.out = out;
+    this.lull = new Lull(timeline, LONGEST_LULL);
+
     this.seenCommit = timeline.latest().head().number();
     this.commitBefore = seenCommit;
   }
@@ -58,7 +63,7 @@ final class Progress {
   void update() throws IOException {
     long elapsed = System.nanoTime() - lastLine;
     boolean due = elapsed >= LINE_INTERVAL.toNanos();
-    if (lastPhase.equals(STREAMING) && !due) {
+    if (lastPhase.equals(STREAMING) && !(due && lull.allowsLook())) {
       return;
     }
     WarehouseState state = timeline.latest();

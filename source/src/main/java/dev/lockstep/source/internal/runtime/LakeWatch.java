@@ -1,12 +1,15 @@
 package dev.lockstep.source.internal.runtime;
 
+import dev.lockstep.committer.internal.state.Lull;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.state.WarehouseState;
+import dev.lockstep.committer.internal.state.WriterState;
 import dev.lockstep.sink.Resumption;
 import dev.lockstep.source.internal.load.Journal;
 import dev.lockstep.source.internal.load.Reload;
 import dev.lockstep.table.internal.storage.Host;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.concurrent.Semaphore;
@@ -22,6 +25,7 @@ import org.slf4j.LoggerFactory;
 final class LakeWatch implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(LakeWatch.class);
   private static final long LAST_BEAT_PATIENCE_MILLIS = 2000;
+  private static final Duration LONGEST_LULL = Duration.ofSeconds(30);
 
   /** Is called on the watch's thread. */
   interface Listener {
@@ -47,11 +51,14 @@ final class LakeWatch implements AutoCloseable {
   private final long intervalMillis;
 
   private final long commitMillis;
+  private final Lull lull;
+
   private volatile long rightAsOf;
   private volatile @Nullable Long retainedLogBytes;
   private volatile long rescuedValues;
   private volatile boolean closed;
   private Resumption.@Nullable Committed last;
+  private @Nullable WriterState writer;
   private long roundAt;
 
   LakeWatch(Timeline timeline, String name, Resumption resumption, Listener listener) {
@@ -62,6 +69,7 @@ final class LakeWatch implements AutoCloseable {
     folder = PipelineFolder.of(timeline.storage(), name);
     intervalMillis = timeline.storage().isRemote() ? 5000 : 1000;
     commitMillis = timeline.storage().isRemote() ? 200 : 10;
+    lull = new Lull(timeline, LONGEST_LULL);
     thread.setDaemon(true);
     thread.start();
   }
@@ -101,7 +109,11 @@ final class LakeWatch implements AutoCloseable {
           wait = commitMillis;
           Thread.sleep(closed ? 0 : wait);
         }
-        boolean landed = !closed && look();
+        boolean landed = !closed && (lull.allowsLook() || wait < intervalMillis) && look();
+        if (writer != null) {
+          listener.status(new PipelineStatus(name, writer, heartbeat(false)));
+        }
+
         wait = landed || wait == 0 ? intervalMillis : Math.min(intervalMillis, 2 * wait);
       }
     } catch (IOException | RuntimeException e) {
@@ -121,9 +133,7 @@ final class LakeWatch implements AutoCloseable {
     if (landed) {
       listener.landed(committed);
     }
-    listener.status(
-        new PipelineStatus(
-            name, state.writer(state.holderOf(name).orElseThrow()), heartbeat(false)));
+    writer = state.writer(state.holderOf(name).orElseThrow());
     if (Math.abs(Host.current().millis() - roundAt) >= intervalMillis) {
       roundAt = Host.current().millis();
       beat(false);
@@ -152,6 +162,11 @@ final class LakeWatch implements AutoCloseable {
 
   private PipelineFolder.Heartbeat heartbeat(boolean ended) {
     return new PipelineFolder.Heartbeat(
-        Host.current().millis(), rightAsOf, retainedLogBytes, rescuedValues, ended);
+        Host.current().millis(),
+        timeline.storage().isRemote() ? LONGEST_LULL.toMillis() : 0,
+        rightAsOf,
+        retainedLogBytes,
+        rescuedValues,
+        ended);
   }
 }

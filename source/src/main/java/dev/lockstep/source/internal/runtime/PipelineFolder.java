@@ -17,11 +17,13 @@ public record PipelineFolder(Storage storage, String path) {
   /**
    * What a running pipeline knows beyond its last commit. Times are in milliseconds since 1970.
    *
+   * @param lullMillis how much later than usual the next beat may come, while there are no commits
    * @param rightAsOf the source time up to which its live tables are right
    * @param retainedLogBytes how much log the source keeps for it, if it keeps any
    */
   public record Heartbeat(
       long time,
+      long lullMillis,
       long rightAsOf,
       @Nullable Long retainedLogBytes,
       long rescuedValues,

@@ -77,7 +77,9 @@ public record PipelineStatus(
   }
 
   public boolean isRunning() {
-    return heartbeat != null && !heartbeat.ended() && since(heartbeat.time()) < SILENCE.toMillis();
+    return heartbeat != null
+        && !heartbeat.ended()
+        && since(heartbeat.time()) < SILENCE.toMillis() + heartbeat.lullMillis();
   }
 
   public @Nullable Long retainedLogBytes() {

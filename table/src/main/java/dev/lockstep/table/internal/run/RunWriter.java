@@ -13,6 +13,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HexFormat;
 import java.util.List;
 import org.apache.flink.table.data.binary.BinaryRowData;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +31,7 @@ public final class RunWriter implements Closeable {
   private final long targetFileBytes;
   private final List<String> owned = new ArrayList<>();
   private long filesStarted;
+  private boolean spreadsFiles;
 
   /**
    * Each run writer is an attempt of its own: no other, even of the same owner, shares its names.
@@ -38,6 +40,13 @@ public final class RunWriter implements Closeable {
     this.storage = storage;
     this.namePrefix = owner + "-" + attempt;
     this.targetFileBytes = targetFileBytes;
+    spreadsFiles = storage.isRemote();
+  }
+
+  /** Names the files for the storage that they will be moved to. */
+  public RunWriter namingFor(Storage destination) {
+    spreadsFiles = destination.isRemote();
+    return this;
   }
 
   /** Writes the winner of each key, from blocks of one bucket in the order in which they came. */
@@ -95,7 +104,7 @@ public final class RunWriter implements Closeable {
     public void add(BinaryRowData row) throws IOException {
       keys.encode(row, key);
       if (file == null) {
-        String path = table.folder() + "/data/" + namePrefix + "-" + filesStarted++ + ".parquet";
+        String path = nextPath(table);
         owned.add(path);
         file = new DataFileWriter(storage, path, table.schema());
         firstKey = bound();
@@ -141,6 +150,13 @@ public final class RunWriter implements Closeable {
       storage.delete(path);
     }
     owned.clear();
+  }
+
+  /** Remote files are spread over 256 folders, since HDFS allows one only a million entries. */
+  private String nextPath(TableLayout table) {
+    String name = namePrefix + "-" + filesStarted++ + ".parquet";
+    String folder = spreadsFiles ? HexFormat.of().toHexDigits((byte) name.hashCode()) + "/" : "";
+    return table.folder() + "/data/" + folder + name;
   }
 
   /** Sorts, moves the winners to the front, and returns how many there are. */

@@ -93,6 +93,25 @@ class TableReaderTest {
   }
 
   @Test
+  void onRemoteStorageNoFolderGetsMoreThanAFewPercentOfTheFiles() throws IOException {
+    table.remote = true;
+    table.write(
+        TableDefinition.builder("db.t")
+            .column("id", type("BIGINT"))
+            .primaryKey("id")
+            .option("buckets", "256")
+            .build(),
+        LongStream.range(0, 5000).mapToObj(id -> insert(id)).toList());
+
+    assertThat(
+            table.files().stream()
+                .collect(Collectors.groupingBy(file -> Path.of(file.path()).getParent()))
+                .values())
+        .allMatch(files -> files.size() < 12);
+    assertThat(table.scan()).hasSize(5000);
+  }
+
+  @Test
   void aFilterOnAPartitionColumnOpensOnlyItsPartitions() throws IOException {
     TableDefinition events =
         TableDefinition.builder("db.t")

@@ -1,0 +1,48 @@
+package dev.lockstep.compaction;
+
+import static dev.lockstep.table.testing.PlainRows.insert;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.committer.internal.state.Lull;
+import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.committer.testing.TestWriter;
+import dev.lockstep.table.internal.storage.ForwardingStorage;
+import dev.lockstep.table.internal.storage.Storage;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class LullTest extends MaintainedLakeTest {
+  @Test
+  void looksAtAQuietRemoteWarehouseThinOutUntilThisProcessCommits() throws IOException {
+    Storage remote =
+        new ForwardingStorage(storage()) {
+          @Override
+          public boolean isRemote() {
+            return true;
+          }
+        };
+    TestWriter writer = new TestWriter(remote, "w");
+    writer.write(T, insert(1L, "a")).commit();
+    Lull lull = new Lull(Timeline.open(remote), Duration.ofSeconds(10));
+
+    assertThat(secondsOfLooks(lull, 40)).containsExactly(1, 2, 4, 8, 16, 26, 36);
+    writer.write(T, insert(1L, "b")).commit();
+    assertThat(secondsOfLooks(lull, 5)).containsExactly(1, 2, 4);
+    assertThat(secondsOfLooks(new Lull(Timeline.open(storage()), Duration.ofSeconds(10)), 40))
+        .hasSize(40);
+  }
+
+  private List<Integer> secondsOfLooks(Lull lull, int seconds) {
+    List<Integer> looks = new ArrayList<>();
+    for (int second = 1; second <= seconds; second++) {
+      clock.pass(Duration.ofSeconds(1));
+      if (lull.allowsLook()) {
+        looks.add(second);
+      }
+    }
+    return looks;
+  }
+}
