@@ -25,7 +25,7 @@ import org.apache.flink.util.FileUtils;
 
 /**
  * Whether maintenance keeps up with 2,048 buckets that each get a file every 10 s, on storage whose
- * calls take 20 ms. Commits are kept for a minute. The argument is the minutes to run (20).
+ * calls take it 20 ms. Commits are kept for a minute. The argument is the minutes to run (20).
  */
 public final class BusyBuckets {
   private static final int TABLES = 16;
@@ -45,7 +45,7 @@ public final class BusyBuckets {
           () -> Timeline.open(SlowStorage.likeS3(new LocalStorage(lake), Duration.ofMillis(20)));
       Options options = Options.parse(Map.of(), MaintenanceOptions.ALL);
       Timeline direct = Timeline.open(new LocalStorage(lake));
-      DirectWriter writer = new DirectWriter(slow.open(), TABLES, BUCKETS);
+      DirectWriter writer = new DirectWriter(direct, TABLES, BUCKETS);
       try (Maintenance first = new Maintenance(slow, options, Dependents.NONE, null, 0, 2);
           Maintenance second = new Maintenance(slow, options, Dependents.NONE, null, 1, 2)) {
         long start = System.nanoTime();

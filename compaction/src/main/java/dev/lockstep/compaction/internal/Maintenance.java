@@ -22,10 +22,10 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.util.function.ThrowingRunnable;
@@ -34,8 +34,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Compacts on one thread, and masks and cleans on another, so that neither waits for the other.
- * Nothing waits for it, and a failure costs only the work that failed.
+ * Compacts, masks and cleans, each on a thread of its own, so that none waits for another. Nothing
+ * waits for it, and a failure costs only the work that failed.
  */
 public final class Maintenance implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Maintenance.class);
@@ -148,8 +148,8 @@ public final class Maintenance implements AutoCloseable {
     private final Compactor compactor;
     private final Masker masker;
     private final Cleaner cleaner;
-    private final Map<String, Long> lastDone = new HashMap<>();
-    private final Map<String, Lull> lulls = new HashMap<>();
+    private final Map<String, Long> lastDone = new ConcurrentHashMap<>();
+    private final Map<String, Lull> lulls = new ConcurrentHashMap<>();
     private boolean orphansSought;
 
     Rounds(Timeline timeline, Options options, IngestWatch ingest, Share share) {
@@ -166,9 +166,10 @@ public final class Maintenance implements AutoCloseable {
 
     /** Ends only by an interrupt. */
     void repeat() throws InterruptedException {
-      Thread chores = new Thread(this::doChores, Thread.currentThread().getName() + "-chores");
-      chores.setDaemon(true);
-      chores.start();
+      List<Thread> others = new ArrayList<>(List.of(start("masks", this::mask)));
+      if (share.isFirst()) {
+        others.add(start("cleaner", this::clean));
+      }
       try {
         Lull lull = new Lull(timeline, LONGEST_LULL_OF_MERGES);
         Duration pause = IDLE_PAUSE;
@@ -179,42 +180,54 @@ public final class Maintenance implements AutoCloseable {
           Thread.sleep(busy ? 0 : pause.toMillis());
         }
       } finally {
-        chores.interrupt();
-        chores.join();
+        others.forEach(Thread::interrupt);
+        for (Thread other : others) {
+          other.join();
+        }
       }
     }
 
-    /** A failure in one kind of work does not keep the others from their turns. */
-    private void doChores() {
+    private Thread start(String name, ThrowingRunnable<InterruptedException> chores) {
+      Thread started =
+          new Thread(() -> keepDoing(chores), Thread.currentThread().getName() + "-" + name);
+      started.setDaemon(true);
+      started.start();
+      return started;
+    }
+
+    private void keepDoing(ThrowingRunnable<InterruptedException> chores) {
       try {
         Duration pause = IDLE_PAUSE;
         while (true) {
           long failures = counts.failures.get();
-          ifDue(
-              "Masking",
-              options.get(MaintenanceOptions.MASK_INTERVAL),
-              () -> masker.round(timeline.latest()));
-          if (share.isFirst()) {
-            ifDue(
-                "Cleaning",
-                options.get(MaintenanceOptions.CLEAN_INTERVAL),
-                cleaner::expireInBackground);
-            ifDue(
-                "Removing orphans",
-                orphansSought ? ORPHAN_INTERVAL : FIRST_ORPHAN_SEARCH,
-                () -> {
-                  orphansSought = true;
-                  cleaner.removeOrphans(false);
-                });
-            ifDue("Looking for undecided instants", WATCH_INTERVAL, this::watchInstants);
-          }
+          chores.run();
           pause = pauseAfter(pause, failures);
-
           Thread.sleep(pause.toMillis());
         }
       } catch (InterruptedException e) {
-        LOG.debug("Masking and cleaning have stopped.");
+        LOG.debug("{} has stopped.", Thread.currentThread().getName());
       }
+    }
+
+    private void mask() throws InterruptedException {
+      ifDue(
+          "Masking",
+          options.get(MaintenanceOptions.MASK_INTERVAL),
+          () -> masker.round(timeline.latest()));
+    }
+
+    /** A failure in one kind of work does not keep the others from their turns. */
+    private void clean() throws InterruptedException {
+      ifDue(
+          "Cleaning", options.get(MaintenanceOptions.CLEAN_INTERVAL), cleaner::expireInBackground);
+      ifDue(
+          "Removing orphans",
+          orphansSought ? ORPHAN_INTERVAL : FIRST_ORPHAN_SEARCH,
+          () -> {
+            orphansSought = true;
+            cleaner.removeOrphans(false);
+          });
+      ifDue("Looking for undecided instants", WATCH_INTERVAL, this::watchInstants);
     }
 
     /** It doubles while there are new failures. */
