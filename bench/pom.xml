@@ -43,7 +43,7 @@
   </dependencies>
 
   <profiles>
-    <!-- Fetches the jars that only the trials of bench/run Speed need. -->
+    <!-- Fetches the jars that only the trials of bench/run Speed and Feed need. -->
     <profile>
       <id>peers</id>
       <properties>
@@ -53,6 +53,12 @@
         <dependency>
           <groupId>org.apache.flink</groupId>
           <artifactId>flink-connector-postgres-cdc</artifactId>
+          <version>3.6.0-2.2</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.flink</groupId>
+          <artifactId>flink-connector-mysql-cdc</artifactId>
           <version>3.6.0-2.2</version>
           <scope>runtime</scope>
         </dependency>

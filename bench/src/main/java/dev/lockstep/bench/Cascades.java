@@ -2,6 +2,7 @@ package dev.lockstep.bench;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.bench.shared.Percentiles;
 import dev.lockstep.cli.internal.demo.PipelineProcess;
 import dev.lockstep.cli.testing.PipelineText;
 import dev.lockstep.cli.testing.ThrowawayMySql;

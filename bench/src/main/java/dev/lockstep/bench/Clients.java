@@ -1,5 +1,6 @@
 package dev.lockstep.bench;
 
+import dev.lockstep.bench.shared.Percentiles;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;

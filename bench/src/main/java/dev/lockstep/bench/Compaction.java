@@ -2,6 +2,7 @@ package dev.lockstep.bench;
 
 import static java.util.stream.Collectors.groupingBy;
 
+import dev.lockstep.bench.shared.Percentiles;
 import dev.lockstep.committer.Warehouse;
 import dev.lockstep.committer.internal.read.StateSnapshot;
 import dev.lockstep.committer.internal.state.Timeline;
@@ -50,7 +51,7 @@ public final class Compaction {
     Path folder = Files.createTempDirectory("lockstep-compaction");
     try {
       Path lake = folder.resolve("unmasked");
-      SteadyIngest.load(lake);
+      SteadyIngest.load(lake, SteadyIngest.KEYS);
       long loaded = Timeline.open(new LocalStorage(lake)).latest().head().number();
       copy(lake, "without");
 

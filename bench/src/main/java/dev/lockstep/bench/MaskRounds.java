@@ -1,5 +1,6 @@
 package dev.lockstep.bench;
 
+import dev.lockstep.bench.shared.Percentiles;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.compaction.internal.merge.IoBudget;
 import dev.lockstep.compaction.internal.merge.Masker;
@@ -15,7 +16,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Random;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
 import org.apache.flink.util.FileUtils;
 
@@ -49,23 +49,17 @@ public final class MaskRounds {
     Masker masker = new Masker(new Share(table -> true, 0, 1), new IoBudget(Long.MAX_VALUE));
     Random random = new Random(1);
     Set<Long> changed = new HashSet<>();
-    long[] millis = new long[ROUNDS];
+    double[] millis = new double[ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
       long[] keys = random.longs(CHANGES, 0, rows).toArray();
       LongStream.of(keys).forEach(changed::add);
       writer.upsert(() -> LongStream.of(keys), 1);
       long start = System.nanoTime();
-      masker.round(timeline.latest());
-      millis[round] = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
+      masker.round(timeline::latest);
+      millis[round] = (System.nanoTime() - start) / 1e6;
     }
     DirectWriter.check(timeline, rows, changed.size());
-    Arrays.sort(millis);
     System.out.printf(
-        Locale.ROOT,
-        "%,d rows: %d ms (%d to %d)%n",
-        rows,
-        millis[ROUNDS / 2],
-        millis[0],
-        millis[ROUNDS - 1]);
+        Locale.ROOT, "%,d rows, ms: %s%n", rows, Percentiles.spread("%.0f", Arrays.stream(millis)));
   }
 }

@@ -1,5 +1,6 @@
 package dev.lockstep.bench;
 
+import dev.lockstep.bench.shared.Percentiles;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.timeline.Action;
 import dev.lockstep.jobs.internal.run.Logging;
@@ -23,7 +24,7 @@ import org.apache.flink.util.FileUtils;
 
 /**
  * How long after each commit of a {@link SteadyIngest} outside readers can read it, in both formats
- * at once. The argument is the seconds to run (300).
+ * at once. The arguments are the seconds to run (300), the changes a second and the rows.
  */
 public final class MirrorLag {
   private MirrorLag() {}
@@ -31,15 +32,20 @@ public final class MirrorLag {
   public static void main(String[] arguments) throws Exception {
     Logging.silence();
     long seconds = arguments.length > 0 ? Long.parseLong(arguments[0]) : 300;
+    int rate = arguments.length > 1 ? Integer.parseInt(arguments[1]) : SteadyIngest.RATE;
     Path folder = Files.createTempDirectory("lockstep-mirror");
     try {
       Path lake = folder.resolve("lake");
-      SteadyIngest.load(lake);
+      long keys = arguments.length > 2 ? Long.parseLong(arguments[2]) : SteadyIngest.KEYS;
+      SteadyIngest.load(lake, keys);
+      SteadyIngest.cli(lake, "mirror", "-o", "mirror.formats=iceberg,delta");
       Timeline timeline = Timeline.open(new LocalStorage(lake));
       long loaded = timeline.latest().head().number();
       FutureTask<?> ingest =
           new FutureTask<>(
-              () -> SteadyIngest.upsert(lake, Map.of("mirror.formats", "iceberg,delta"), seconds));
+              () ->
+                  SteadyIngest.upsert(
+                      lake, Map.of("mirror.formats", "iceberg,delta"), seconds, rate, keys));
       new Thread(ingest).start();
       NavigableMap<Long, Long> seenAt = watch(timeline.storage(), ingest);
       ingest.get();

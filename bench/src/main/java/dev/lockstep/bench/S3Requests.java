@@ -32,8 +32,8 @@ import org.apache.flink.util.FileUtils;
 
 /**
  * The S3 requests of {@code lockstep run}, counted by a proxy in front of SeaweedFS. Each source
- * transaction changes every table, and becomes one commit. The argument is the commits of the long
- * history (5,000).
+ * transaction changes every table, and becomes one commit. The arguments are the commits that the
+ * warehouse has before (0), and counts of tables (1, 10 and 100).
  */
 public final class S3Requests {
   /** One fold's worth. */
@@ -69,13 +69,15 @@ public final class S3Requests {
 
   public static void main(String[] arguments) throws Exception {
     Logging.silence();
-    int history = arguments.length > 0 ? Integer.parseInt(arguments[0]) : 5000;
+    int history = arguments.length > 0 ? Integer.parseInt(arguments[0]) : 0;
     Path folder = Files.createTempDirectory("lockstep-requests");
     try {
-      for (int tables : List.of(1, 10, 100)) {
-        new S3Requests(folder, tables, 0).run();
+      for (String tables :
+          arguments.length > 1
+              ? List.of(arguments).subList(1, arguments.length)
+              : List.of("1", "10", "100")) {
+        new S3Requests(folder, Integer.parseInt(tables), history).run();
       }
-      new S3Requests(folder, 1, history).run();
     } finally {
       FileUtils.deleteDirectory(folder.toFile());
     }

@@ -1,5 +1,6 @@
 package dev.lockstep.bench;
 
+import dev.lockstep.bench.shared.Percentiles;
 import dev.lockstep.committer.Transaction;
 import dev.lockstep.committer.TransactionPlan;
 import dev.lockstep.committer.Transactions;

@@ -2,6 +2,7 @@ package dev.lockstep.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.lockstep.bench.shared.Percentiles;
 import dev.lockstep.cli.internal.demo.Bank;
 import dev.lockstep.cli.internal.demo.ThrowawayPostgres;
 import dev.lockstep.jobs.internal.run.Logging;
@@ -10,10 +11,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.flink.util.FileUtils;
@@ -86,15 +85,11 @@ public final class Startup {
   private void report() {
     System.out.println(launcher);
     seconds.forEach(
-        (command, times) -> {
-          Collections.sort(times);
-          System.out.printf(
-              Locale.ROOT,
-              "  %s: %.2f s (%.2f to %.2f)%n",
-              command,
-              times.get(ROUNDS / 2),
-              times.get(0),
-              times.get(ROUNDS - 1));
-        });
+        (command, times) ->
+            System.out.println(
+                "  "
+                    + command
+                    + ", s: "
+                    + Percentiles.spread("%.2f", times.stream().mapToDouble(Double::doubleValue))));
   }
 }

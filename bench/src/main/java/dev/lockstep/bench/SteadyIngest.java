@@ -29,24 +29,29 @@ import org.jspecify.annotations.Nullable;
 /** 20,000 random upserts a second into 10 million {@link Orders}, with 1 s checkpoints. */
 final class SteadyIngest {
   static final int RATE = 20_000;
-  private static final long KEYS = 10_000_000;
+  static final long KEYS = 10_000_000;
 
   private SteadyIngest() {}
 
   /** Makes the table, with one run in each bucket. */
-  static void load(Path lake) throws Exception {
+  static void load(Path lake, long keys) throws Exception {
     run(
         lake,
         Map.of(),
         job ->
             job.setRuntimeMode(RuntimeExecutionMode.BATCH)
-                .fromSequence(0, KEYS - 1)
+                .fromSequence(0, keys - 1)
                 .map(key -> Orders.upsert(key, 0)));
     cli(lake, "compact", "--full");
   }
 
   static CheckpointStatsSnapshot upsert(Path lake, Map<String, String> options, long seconds)
       throws Exception {
+    return upsert(lake, options, seconds, RATE, KEYS);
+  }
+
+  static CheckpointStatsSnapshot upsert(
+      Path lake, Map<String, String> options, long seconds, int rate, long keys) throws Exception {
     return requireNonNull(
         run(
             lake,
@@ -56,12 +61,12 @@ final class SteadyIngest {
                     .fromSource(
                         new DataGeneratorSource<>(
                             n -> n,
-                            RATE * seconds,
-                            RateLimiterStrategy.perSecond(RATE),
+                            rate * seconds,
+                            RateLimiterStrategy.perSecond(rate),
                             Types.LONG),
                         WatermarkStrategy.noWatermarks(),
                         "upserts")
-                    .map(n -> Orders.upsert(new SplittableRandom(n).nextLong(KEYS), n + 1))));
+                    .map(n -> Orders.upsert(new SplittableRandom(n).nextLong(keys), n + 1))));
   }
 
   static void cli(Path lake, String... command) {

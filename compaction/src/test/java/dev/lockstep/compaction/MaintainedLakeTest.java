@@ -115,7 +115,7 @@ abstract class MaintainedLakeTest extends LakeTest {
   }
 
   int mask() throws IOException {
-    return new Masker(Share.ALL, new IoBudget(Long.MAX_VALUE)).round(latest());
+    return new Masker(Share.ALL, new IoBudget(Long.MAX_VALUE)).round(this::latest);
   }
 
   Cleaner cleaner() throws IOException {

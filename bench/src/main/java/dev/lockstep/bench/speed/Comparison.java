@@ -1,28 +1,21 @@
 package dev.lockstep.bench.speed;
 
-import static java.util.stream.Collectors.joining;
+import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.cli.internal.demo.ThrowawayPostgres;
-import dev.lockstep.table.internal.storage.StoredJson;
-import java.io.File;
-import java.io.IOException;
+import dev.lockstep.bench.shared.TrialJvm;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
-import java.util.stream.Stream;
-import org.apache.flink.util.FileUtils;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 
 /** Runs engines in alternation, each trial in a fresh JVM, and prints their medians. */
 @CommandLine.Command(name = "bench/run Speed", mixinStandardHelpOptions = true)
 public final class Comparison implements Callable<Integer> {
-  private static final Path JARS = Path.of("bench/target/peers");
 
   @CommandLine.Option(names = "--workload", description = "${COMPLETION-CANDIDATES}")
   Workload.Shape shape = Workload.Shape.ORDERS;
@@ -74,6 +67,13 @@ public final class Comparison implements Callable<Integer> {
     trials.forEach((engine, figures) -> medians.put(engine, Figures.median(figures)));
     System.out.println(Figures.HEADER);
     medians.forEach((engine, figures) -> System.out.println(figures.tableRow(engine.label)));
+    if (trials.containsKey(Engine.LOCKSTEP) && trials.containsKey(Engine.PAIMON)) {
+      System.out.println(
+          "Lockstep over Paimon: "
+              + Figures.ratios(
+                  requireNonNull(trials.get(Engine.LOCKSTEP)),
+                  requireNonNull(trials.get(Engine.PAIMON))));
+    }
     if (chart != null) {
       Files.writeString(chart, Chart.of(medians));
     }
@@ -81,61 +81,11 @@ public final class Comparison implements Callable<Integer> {
   }
 
   private Figures run(Engine engine, Workload workload, List<Long> expected) throws Exception {
-    Path folder = Files.createTempDirectory("lockstep-speed");
-    try (ThrowawayPostgres server =
-        shape == Workload.Shape.POSTGRES
-            ? ThrowawayPostgres.start(
-                "max_wal_size = 16GB", "autovacuum = off", "shared_buffers = 1GB")
-            : null) {
-      Backlog backlog = server == null ? null : Backlog.build(server, engine, workload, folder);
-      Files.write(
-          folder.resolve(Trial.ORDER),
-          StoredJson.encode(
-              new Trial.Order(
-                  engine, workload, backlog, patience, readPatience, checkOnly, expected)));
-      ProcessBuilder trial = new ProcessBuilder(command(engine, folder)).inheritIO();
-      if (server != null) {
-        trial.environment().put(Backlog.PASSWORD, server.password());
-      }
-      if (trial.start().waitFor() != 0) {
-        throw new IllegalStateException(engine.label + " has failed.");
-      }
-      return StoredJson.decode(
-          Files.readAllBytes(folder.resolve(Trial.RESULT)), Figures.class, "result");
-    } finally {
-      FileUtils.deleteDirectory(folder.toFile());
-    }
-  }
-
-  private List<String> command(Engine engine, Path folder) throws IOException {
-    List<String> command = new ArrayList<>();
-    command.add(ProcessHandle.current().info().command().orElseThrow());
-    command.addAll(List.of("-Xmx" + heap, "-Djava.io.tmpdir=" + folder));
-    // As Flink's own scripts do.
-    Stream.of("lang", "nio", "util")
-        .forEach(opened -> command.add("--add-opens=java.base/java." + opened + "=ALL-UNNAMED"));
-    command.addAll(jvm);
-    boolean readsThroughFlinkCdc = shape == Workload.Shape.POSTGRES && engine != Engine.LOCKSTEP;
-    String classPath = classPath(engine) + (readsThroughFlinkCdc ? flinkCdc() : "");
-    command.addAll(List.of("-cp", classPath, Trial.class.getName(), folder.toString()));
-    return command;
-  }
-
-  /** Flink CDC's jars replace some of Debezium's classes, so they come first. */
-  private static String flinkCdc() throws IOException {
-    try (Stream<Path> jars = Files.list(JARS.resolve("flink-cdc"))) {
-      return jars.sorted(Comparator.comparing(jar -> jar.toString().contains("/debezium-")))
-          .map(jar -> File.pathSeparator + jar)
-          .collect(joining());
-    }
-  }
-
-  /** A peer's own jars come first, so that it runs on its own versions of what we share. */
-  private static String classPath(Engine engine) {
-    Stream<String> own = engine.jars.isEmpty() ? Stream.empty() : Stream.of(engine.jars, "hadoop");
-    return Stream.concat(own, Stream.of("flink"))
-            .map(jars -> JARS.resolve(jars) + "/*" + File.pathSeparator)
-            .collect(joining())
-        + System.getProperty("java.class.path");
+    return new TrialJvm(
+            heap, jvm, engine.jars.isEmpty() ? List.of() : List.of(engine.jars, "hadoop"), Map.of())
+        .run(
+            Trial.class,
+            new Trial.Order(engine, workload, patience, readPatience, checkOnly, expected),
+            Figures.class);
   }
 }

@@ -1,9 +1,12 @@
 package dev.lockstep.bench.speed;
 
+import dev.lockstep.bench.shared.Percentiles;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.IntStream;
 
 /**
  * What one trial measured.
@@ -36,6 +39,24 @@ record Figures(
         median(trials, Figures::peakMegabytes),
         median(trials, Figures::readSeconds),
         median(trials, Figures::settledReadSeconds));
+  }
+
+  /** Of two engines' trials, round by round. */
+  static String ratios(List<Figures> ours, List<Figures> theirs) {
+    Function<ToDoubleFunction<Figures>, String> ratio =
+        figure ->
+            Percentiles.spread(
+                "%.2f",
+                IntStream.range(0, ours.size())
+                    .mapToDouble(
+                        i ->
+                            figure.applyAsDouble(ours.get(i))
+                                / figure.applyAsDouble(theirs.get(i))));
+    return "rate %s, bytes written %s, time to read %s"
+        .formatted(
+            ratio.apply(Figures::rowsPerSecond),
+            ratio.apply(Figures::megabytesWritten),
+            ratio.apply(Figures::readSeconds));
   }
 
   String tableRow(String label) {

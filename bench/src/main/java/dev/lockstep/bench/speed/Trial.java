@@ -3,13 +3,12 @@ package dev.lockstep.bench.speed;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
+import dev.lockstep.bench.shared.TrialJvm;
 import dev.lockstep.committer.internal.read.StateSnapshot;
 import dev.lockstep.committer.internal.state.Timeline;
-import dev.lockstep.jobs.internal.run.Logging;
 import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.run.Bucket;
 import dev.lockstep.table.internal.storage.LocalStorage;
-import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,35 +18,25 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import org.apache.flink.configuration.Configuration;
-import org.apache.flink.core.execution.JobClient;
-import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.table.api.StatementSet;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.api.TableResult;
 import org.apache.flink.types.Row;
-import org.apache.flink.util.ExceptionUtils;
-import org.jspecify.annotations.Nullable;
 
 /** One engine on one workload, in a JVM of its own: ingests, reads, and checks what it read. */
 public final class Trial {
 
-  static final String ORDER = "order.json";
-  static final String RESULT = "result.json";
   private static final int MOST_RUNS = 12;
 
   /** What to run, and what its read must give. */
   record Order(
       Engine engine,
       Workload workload,
-      @Nullable Backlog backlog,
       int patienceSeconds,
       int readPatienceSeconds,
       boolean checkOnly,
@@ -59,44 +48,26 @@ public final class Trial {
   private final Path folder;
   private final Path lake;
 
-  private Trial(Path folder) throws IOException {
+  private Trial(Order order, Path folder) {
+    this.order = order;
     this.folder = folder;
-    this.lake = folder.resolve("lake");
-    order = StoredJson.decode(Files.readAllBytes(folder.resolve(ORDER)), Order.class, "order");
+    lake = folder.resolve("lake");
     engine = order.engine;
     workload = order.workload;
   }
 
-  public static void main(String[] arguments) throws Exception {
-    Logging.silence();
-    Path folder = Path.of(arguments[0]);
-    int status = 1;
-    try {
-      Files.write(folder.resolve(RESULT), StoredJson.encode(new Trial(folder).run()));
-      status = 0;
-    } catch (Exception e) {
-      System.err.println(ExceptionUtils.stringifyException(e));
-    } finally {
-      // A read that was given up on is still running.
-      Runtime.getRuntime().halt(status);
-    }
+  public static void main(String[] arguments) {
+    TrialJvm.serve(arguments, Order.class, (order, folder) -> new Trial(order, folder).run());
   }
 
   private Figures run() throws Exception {
-    Usage used;
-    boolean finished = true;
+    TableResult job = plan().execute();
     Usage before = Usage.now();
-    if (order.backlog == null) {
-      TableResult job = plan().execute();
-      before = Usage.now();
-      finished = await(job);
-      if (engine.isLockstep() && mostRuns() > MOST_RUNS) {
-        maintain();
-      }
-      used = Usage.now().since(before);
-    } else {
-      used = drain(order.backlog).since(before);
+    boolean finished = await(job);
+    if (engine.isLockstep() && mostRuns() > MOST_RUNS) {
+      maintain();
     }
+    Usage used = Usage.now().since(before);
     if (finished && engine == Engine.ICEBERG_COMPACTING) {
       requireIcebergCompaction();
     }
@@ -134,25 +105,6 @@ public final class Trial {
     }
   }
 
-  /** Returns the usage at the time that the backlog was through. */
-  private Usage drain(Backlog backlog) throws Exception {
-    FutureTask<Usage> caughtUp =
-        new FutureTask<>(
-            () -> {
-              backlog.awaitConfirmed();
-              return Usage.now();
-            });
-    if (engine == Engine.LOCKSTEP) {
-      backlog.ingest(folder, caughtUp);
-      return caughtUp.get();
-    }
-    JobClient job = plan().execute().getJobClient().orElseThrow();
-    CompletableFuture.anyOf(CompletableFuture.runAsync(caughtUp), job.getJobExecutionResult())
-        .get(order.patienceSeconds, TimeUnit.SECONDS);
-    job.stopWithSavepoint(false, folder.toUri().toString(), SavepointFormatType.NATIVE).get();
-    return caughtUp.get();
-  }
-
   private StatementSet plan() {
     TableEnvironment session = session("streaming", engine.catalog);
     boolean append = engine == Engine.APPEND;
@@ -160,10 +112,8 @@ public final class Trial {
     StatementSet inserts = session.createStatementSet();
     for (int table = 0; table < workload.tables(); table++) {
       String source =
-          order.backlog != null
-              ? order.backlog.connector()
-              : "'connector' = 'changes', 'shape' = '%s', 'changes' = '%d', 'append' = '%b'"
-                  .formatted(workload.shape(), workload.changes(), append);
+          "'connector' = 'changes', 'shape' = '%s', 'changes' = '%d', 'append' = '%b'"
+              .formatted(workload.shape(), workload.changes(), append);
       session.executeSql(
           "CREATE TEMPORARY TABLE source%d (%s) WITH (%s)".formatted(table, columns, source));
       session.executeSql(
@@ -242,24 +192,12 @@ public final class Trial {
 
   private TableEnvironment session(String mode, String catalog) {
     Map<String, String> flink = new HashMap<>(engine.settings());
-    flink.put("execution.runtime-mode", mode);
-    flink.put("parallelism.default", Integer.toString(Workload.SUBTASKS));
-    flink.put("pipeline.object-reuse", "true");
-    flink.put("restart-strategy.type", "none");
-    flink.put("table.exec.sink.upsert-materialize", "NONE");
-    flink.put("taskmanager.numberOfTaskSlots", Integer.toString(Workload.SUBTASKS));
-    flink.put("taskmanager.memory.network.min", workload.tables() > 1 ? "512m" : "64m");
-    flink.put("taskmanager.memory.network.max", workload.tables() > 1 ? "512m" : "64m");
     if (workload.tables() > 1) {
+      flink.put("taskmanager.memory.network.min", "512m");
+      flink.put("taskmanager.memory.network.max", "512m");
       flink.put("taskmanager.memory.managed.size", "2g");
     }
-    Stream.of("rest.bind-address", "jobmanager.bind-host", "taskmanager.bind-host")
-        .forEach(address -> flink.put(address, "127.0.0.1"));
-    if (mode.equals("streaming")) {
-      flink.put("execution.checkpointing.interval", "5s");
-      flink.put("execution.checkpointing.dir", folder.resolve("checkpoints").toUri().toString());
-    }
-    TableEnvironment session = TableEnvironment.create(Configuration.fromMap(flink));
+    TableEnvironment session = TrialJvm.session(mode, folder, flink);
     if (!catalog.isEmpty()) {
       session.executeSql(
           "CREATE CATALOG lake WITH (%s, 'warehouse' = 'file://%s')"

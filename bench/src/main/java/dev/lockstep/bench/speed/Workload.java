@@ -3,6 +3,7 @@ package dev.lockstep.bench.speed;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import dev.lockstep.bench.shared.TrialJvm;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.List;
@@ -21,7 +22,7 @@ import org.apache.flink.types.RowKind;
  * @param changes of each table; a quarter of them are the inserts
  */
 record Workload(Shape shape, int tables, long changes) implements Serializable {
-  static final int SUBTASKS = 2;
+  static final int SUBTASKS = TrialJvm.SUBTASKS;
 
   /** What the keys and rows look like. */
   enum Shape {
@@ -29,8 +30,7 @@ record Workload(Shape shape, int tables, long changes) implements Serializable {
     SKEWED(1, 24_000_000),
     UUID(1, 12_000_000),
     WIDE(1, 2_000_000),
-    TABLES(200, 20_000),
-    POSTGRES(1, 4_000_000);
+    TABLES(200, 20_000);
 
     private final int tables;
     private final long changes;

@@ -65,7 +65,7 @@ public final class CatchUp {
   public String run(Publisher publisher, Consumer<String> progress) throws IOException {
     IoBudget budget = new IoBudget(options.get(MaintenanceOptions.IO_BUDGET));
     int merges = merge(new Compactor(publisher, options, budget), progress);
-    int masked = new Masker(share, budget).round(timeline.latest());
+    int masked = new Masker(share, budget).round(timeline::latest);
     return "Made " + Count.of(merges, "merge") + ", and masked " + Count.of(masked, "bucket") + ".";
   }
 

@@ -28,6 +28,7 @@ import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import org.apache.flink.util.function.SupplierWithException;
 import org.apache.flink.util.function.ThrowingRunnable;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -158,7 +159,7 @@ public final class Maintenance implements AutoCloseable {
       this.share = share;
       Publisher publisher = new Publisher(timeline, new Concurrency(options).backoff());
       long budget = options.get(MaintenanceOptions.IO_BUDGET);
-      scheduler = new Scheduler(options, share, ingest);
+      scheduler = new Scheduler(options, share, ingest).outwaitingBursts();
       compactor = new Compactor(publisher, options, new IoBudget(budget));
       masker = new Masker(share, new IoBudget(budget));
       cleaner = new Cleaner(publisher, options, dependents);
@@ -172,13 +173,7 @@ public final class Maintenance implements AutoCloseable {
       }
       try {
         Lull lull = new Lull(timeline, LONGEST_LULL_OF_MERGES);
-        Duration pause = IDLE_PAUSE;
-        while (true) {
-          long failures = counts.failures.get();
-          boolean busy = lull.allowsLook() && compactOnce();
-          pause = busy ? IDLE_PAUSE : pauseAfter(pause, failures);
-          Thread.sleep(busy ? 0 : pause.toMillis());
-        }
+        keepDoing(() -> lull.allowsLook() && compactOnce());
       } finally {
         others.forEach(Thread::interrupt);
         for (Thread other : others) {
@@ -189,23 +184,33 @@ public final class Maintenance implements AutoCloseable {
 
     private Thread start(String name, ThrowingRunnable<InterruptedException> chores) {
       Thread started =
-          new Thread(() -> keepDoing(chores), Thread.currentThread().getName() + "-" + name);
+          new Thread(
+              () -> {
+                try {
+                  keepDoing(
+                      () -> {
+                        chores.run();
+                        return false;
+                      });
+                } catch (InterruptedException e) {
+                  LOG.debug("{} has stopped.", Thread.currentThread().getName());
+                }
+              },
+              Thread.currentThread().getName() + "-" + name);
       started.setDaemon(true);
       started.start();
       return started;
     }
 
-    private void keepDoing(ThrowingRunnable<InterruptedException> chores) {
-      try {
-        Duration pause = IDLE_PAUSE;
-        while (true) {
-          long failures = counts.failures.get();
-          chores.run();
-          pause = pauseAfter(pause, failures);
-          Thread.sleep(pause.toMillis());
-        }
-      } catch (InterruptedException e) {
-        LOG.debug("{} has stopped.", Thread.currentThread().getName());
+    /** Pauses after each turn, unless the turn says that more is to do. */
+    private void keepDoing(SupplierWithException<Boolean, InterruptedException> turn)
+        throws InterruptedException {
+      Duration pause = IDLE_PAUSE;
+      while (true) {
+        long failures = counts.failures.get();
+        boolean busy = turn.get();
+        pause = busy ? IDLE_PAUSE : pauseAfter(pause, failures);
+        Thread.sleep(busy ? 0 : pause.toMillis());
       }
     }
 
@@ -213,7 +218,7 @@ public final class Maintenance implements AutoCloseable {
       ifDue(
           "Masking",
           options.get(MaintenanceOptions.MASK_INTERVAL),
-          () -> masker.round(timeline.latest()));
+          () -> masker.round(timeline::latest));
     }
 
     /** A failure in one kind of work does not keep the others from their turns. */

@@ -46,7 +46,7 @@ final class CompactorActor extends Actor {
       List<Decision> decisions = scheduler.decide(state);
       List<Decision> batch = scheduler.nextBatch(decisions);
       if (decisions.isEmpty() || conductor.chance(0.3)) {
-        if (new Masker(Share.ALL, budget).round(state) > 0) {
+        if (new Masker(Share.ALL, budget).round(() -> state) > 0) {
           model.count("masks");
         }
       } else if (new Compactor(publisher, EAGER, budget)

@@ -28,7 +28,7 @@ public final class MirrorOptions {
               time ->
                   time.compareTo(Duration.ofMillis(10)) >= 0
                       && time.compareTo(Duration.ofDays(1)) <= 0)
-          .withDefault(Duration.ofSeconds(5));
+          .withDefault(Duration.ofSeconds(2));
 
   public static final Option<Integer> ICEBERG_VERSION =
       Option.integer("mirror.iceberg.format-version", 2, 3).withDefault(2);

@@ -2,6 +2,7 @@ package dev.lockstep.mirror.internal;
 
 import dev.lockstep.committer.internal.concurrency.Concurrency;
 import dev.lockstep.committer.internal.publish.Publisher;
+import dev.lockstep.committer.internal.state.Lull;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.timeline.Commit;
 import dev.lockstep.compaction.internal.Maintenance;
@@ -23,6 +24,9 @@ public final class Mirroring implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Mirroring.class);
   private static final Duration FIRST_PAUSE = Duration.ofSeconds(1);
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
+
+  /** It delays only the commits of other processes. */
+  private static final Duration LONGEST_LULL = Duration.ofSeconds(30);
 
   /** How long a job that ends waits for its last commit to be mirrored. */
   private static final Duration LAST_ROUND = Duration.ofSeconds(15);
@@ -95,9 +99,14 @@ public final class Mirroring implements AutoCloseable {
   }
 
   private void repeat(Timeline timeline, Mirror mirror) throws InterruptedException {
+    Lull lull = new Lull(timeline, LONGEST_LULL);
     for (boolean last = false; !last; ) {
       last = closing.getCount() == 0;
       long next = System.nanoTime() + options.get(MirrorOptions.INTERVAL).toNanos();
+      if (!last && behindSince == 0 && !lull.allowsLook()) {
+        awaitClosing(next);
+        continue;
+      }
       try {
         noteLag(timeline);
         Mirror.Report report = mirror.round();
@@ -121,9 +130,13 @@ public final class Mirroring implements AutoCloseable {
         fail(e);
         next = Math.max(next, System.nanoTime() + pause.toNanos());
       }
-      if (closing.await(next - System.nanoTime(), TimeUnit.NANOSECONDS)) {
-        LOG.debug("Mirroring is about to stop.");
-      }
+      awaitClosing(next);
+    }
+  }
+
+  private void awaitClosing(long untilNanos) throws InterruptedException {
+    if (closing.await(untilNanos - System.nanoTime(), TimeUnit.NANOSECONDS)) {
+      LOG.debug("Mirroring is about to stop.");
     }
   }
 

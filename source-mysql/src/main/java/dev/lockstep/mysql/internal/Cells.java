@@ -2,6 +2,7 @@ package dev.lockstep.mysql.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.io.NumberOutput;
 import dev.lockstep.mysql.internal.ColumnType.Family;
 import dev.lockstep.source.internal.connector.SourceTable;
 import java.nio.charset.StandardCharsets;
@@ -36,10 +37,11 @@ final class Cells {
             type,
             Family.FLOATING,
             in ->
-                Double.toString(
+                NumberOutput.toString(
                     single
                         ? (double) Float.intBitsToFloat((int) in.little(4))
-                        : Double.longBitsToDouble(in.little(8))));
+                        : Double.longBitsToDouble(in.little(8)),
+                    /* useFastWriter= */ true));
       }
       case CellLayout.DECIMAL ->
           printed(type, Family.DECIMAL, in -> Packed.decimal(in, first, layout.second()));

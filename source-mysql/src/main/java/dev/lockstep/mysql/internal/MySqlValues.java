@@ -2,6 +2,7 @@ package dev.lockstep.mysql.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.io.NumberInput;
 import dev.lockstep.source.internal.connector.TextValues;
 import java.math.BigDecimal;
 import java.util.function.Function;
@@ -24,7 +25,7 @@ final class MySqlValues {
         boolean single = source.name().equals("float");
         boolean wide = type.is(LogicalTypeRoot.DOUBLE);
         yield cell -> {
-          double value = Double.parseDouble(TextValues.ascii(cell));
+          double value = NumberInput.parseDouble(TextValues.ascii(cell), /* useFastParser= */ true);
           return wide ? (Object) (single ? (double) (float) value : value) : (Object) (float) value;
         };
       }

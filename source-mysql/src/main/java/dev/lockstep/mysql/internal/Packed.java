@@ -1,16 +1,19 @@
 package dev.lockstep.mysql.internal;
 
-import java.math.BigDecimal;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
+import java.util.stream.LongStream;
 import org.apache.commons.lang3.StringUtils;
 
 /** Prints MySQL's packed decimals, dates and times as the server does, zero dates included. */
 final class Packed {
   private static final int GROUP_DIGITS = 9;
   private static final int[] BYTES_FOR_DIGITS = {0, 1, 1, 2, 2, 3, 3, 4, 4, 4};
+  private static final long[] POWERS_OF_TEN =
+      LongStream.iterate(1, power -> 10 * power).limit(GROUP_DIGITS).toArray();
   private static final int FRACTION_BITS = 24;
   private static final int MICRO_DIGITS = 6;
+  private static final int LONGEST_TIMESTAMP = 26;
   private static final int[] MICROS_PER_UNIT = {0, 10_000, 100, 1};
 
   private Packed() {}
@@ -26,18 +29,22 @@ final class Packed {
       bytes[i] = (byte) ~bytes[i];
     }
     Bytes groups = new Bytes(bytes);
-    StringBuilder text = new StringBuilder(negative ? "-0" : "0");
+    StringBuilder text = new StringBuilder(precision + 2);
     for (int left = precision - scale; left > 0; ) {
       int digits = (left - 1) % GROUP_DIGITS + 1;
-      pad(text, groups.big(BYTES_FOR_DIGITS[digits]), digits);
+      long group = groups.big(BYTES_FOR_DIGITS[digits]);
+      if (group > 0 || !text.isEmpty()) {
+        pad(text, group, text.isEmpty() ? 1 : digits);
+      }
       left -= digits;
     }
-    text.append('.');
+    text.append(text.isEmpty() ? "0" : "").append(scale > 0 ? "." : "");
     for (int left = scale; left > 0; left -= GROUP_DIGITS) {
       int digits = Math.min(left, GROUP_DIGITS);
       pad(text, groups.big(BYTES_FOR_DIGITS[digits]), digits);
     }
-    return new BigDecimal(text.toString()).toPlainString();
+    // The log can hold a negative zero.
+    return negative && !StringUtils.containsOnly(text, "0.") ? "-" + text : text.toString();
   }
 
   /**
@@ -109,7 +116,10 @@ final class Packed {
   }
 
   private static StringBuilder date(long year, long month, long day) {
-    return pad(pad(pad(new StringBuilder(), year, 4).append('-'), month, 2).append('-'), day, 2);
+    return pad(
+        pad(pad(new StringBuilder(LONGEST_TIMESTAMP), year, 4).append('-'), month, 2).append('-'),
+        day,
+        2);
   }
 
   private static String clock(StringBuilder text, long packed, int digits) {
@@ -126,6 +136,9 @@ final class Packed {
   }
 
   private static StringBuilder pad(StringBuilder text, long number, int digits) {
-    return text.append(StringUtils.leftPad(Long.toString(number), digits, '0'));
+    for (int zeros = digits - 1; zeros > 0 && number < POWERS_OF_TEN[zeros]; zeros--) {
+      text.append('0');
+    }
+    return text.append(number);
   }
 }

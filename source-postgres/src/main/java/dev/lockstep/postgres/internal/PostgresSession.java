@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.source.internal.connector.CatalogTable;
 import dev.lockstep.source.internal.connector.Chunk;
+import dev.lockstep.source.internal.connector.EncodedRows;
 import dev.lockstep.source.internal.connector.Region;
 import dev.lockstep.source.internal.connector.Scope;
 import dev.lockstep.source.internal.connector.SourceTable;
@@ -18,6 +19,7 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.Predicate;
@@ -171,6 +173,28 @@ final class PostgresSession extends JdbcSession {
   @Override
   public Rows read(SourceTable table, int[] positions, Chunk range) throws IOException {
     return rowsOf(call(() -> TableCopy.of(connection, table, positions, range))::next);
+  }
+
+  /** Binary COPY converts all text, which the server cannot if it keeps any bytes. */
+  @Override
+  public Optional<EncodedRows> readEncoded(
+      SourceTable table, List<EncodedRows.Target> columns, Chunk range) throws IOException {
+    if (call(() -> Postgres.keepsBytes(connection))) {
+      return Optional.empty();
+    }
+    BinaryCopy rows = call(() -> new BinaryCopy(connection, table, columns, range));
+    return Optional.of(
+        row -> {
+          try {
+            boolean found = rows.next(row);
+            if (!found) {
+              endRead();
+            }
+            return found;
+          } catch (SQLException e) {
+            throw source.server().explain(e);
+          }
+        });
   }
 
   @Override

@@ -44,11 +44,11 @@ final class TableCopy {
 
   static TableCopy of(Connection connection, SourceTable table, int[] positions, Chunk range)
       throws SQLException {
-    return new TableCopy(
-        connection,
-        table,
-        positions,
-        compare(table, ">", range.after()) + " AND " + compare(table, "<=", range.through()));
+    return new TableCopy(connection, table, positions, within(table, range));
+  }
+
+  static String within(SourceTable table, Chunk range) {
+    return compare(table, ">", range.after()) + " AND " + compare(table, "<=", range.through());
   }
 
   /** The row that has the key of another, or null. */

@@ -80,12 +80,16 @@ final class TypeMapping {
    * Whether values print as they did, if a column's type changed and the table was not rewritten.
    */
   static boolean printAlike(SourceTable.Column before, SourceTable.Column after) {
-    List<Long> oids =
-        Stream.of(before, after)
-            .map(column -> Long.valueOf(column.declared().split(" ", 0)[0]))
-            .distinct()
-            .toList();
+    List<Long> oids = Stream.of(before, after).map(TypeMapping::oidOf).distinct().toList();
     return oids.size() == 1 || TEXT_AND_VARCHAR.containsAll(oids);
+  }
+
+  static boolean isText(SourceTable.Column column) {
+    return TEXT_AND_VARCHAR.contains(oidOf(column));
+  }
+
+  private static long oidOf(SourceTable.Column column) {
+    return Long.parseLong(column.declared().split(" ", 0)[0]);
   }
 
   SourceTable.Column column(TableRows.Attribute attribute, boolean logged) throws SQLException {

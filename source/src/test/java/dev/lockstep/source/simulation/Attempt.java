@@ -10,6 +10,7 @@ import dev.lockstep.source.internal.connector.LogReader;
 import dev.lockstep.source.internal.connector.Session;
 import dev.lockstep.source.internal.connector.SourceTable;
 import dev.lockstep.source.internal.connector.Subscriptions;
+import dev.lockstep.source.internal.connector.Unrescued;
 import dev.lockstep.source.internal.index.Store;
 import dev.lockstep.source.internal.load.Effects;
 import dev.lockstep.source.internal.load.LakeTable;
@@ -24,7 +25,6 @@ import dev.lockstep.source.internal.runtime.OwnRows;
 import dev.lockstep.source.internal.runtime.PipelineFolder;
 import dev.lockstep.source.internal.runtime.RangeCopy;
 import dev.lockstep.source.internal.runtime.Takeover;
-import dev.lockstep.source.internal.transform.RowParser;
 import dev.lockstep.table.Filter;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.RowReader;
@@ -291,7 +291,7 @@ final class Attempt implements Effects {
       }
       batch.forEach(change -> dataflow.emit(reader, change));
       readers.get(reader).addFirst(() -> copyRows(reader, range, copy, random.nextInt(1, 6)));
-    } catch (RowParser.Unrescued e) {
+    } catch (Unrescued e) {
       count.accept("unrescued");
       report(reader, new Report.Failed(range.id(), Report.Cause.UNRESCUED, ""));
     } catch (LockstepException e) {

@@ -102,15 +102,15 @@ public final class MaskFiles {
     if (!runs.stream().allMatch(placed -> placed.run().bucket().equals(bucket))) {
       return Masks.compute(storage, schema, runs.stream().map(PlacedRun::run).toList());
     }
-    return make(storage, commit, schema, runs);
+    return make(commit, schema, runs);
   }
 
   /**
-   * Makes and stores the masks of one bucket's runs, from the last ones if those help. It reads
-   * data files from {@code data}.
+   * Makes and stores the masks of one bucket's runs, from the last ones if those help. Several
+   * threads may each do a bucket.
    */
-  public Map<String, RoaringBitmap> make(
-      Storage data, long commit, Schema schema, List<PlacedRun> runs) throws IOException {
+  public Map<String, RoaringBitmap> make(long commit, Schema schema, List<PlacedRun> runs)
+      throws IOException {
     Listed last =
         newestFirst(runs.get(0).run().bucket()).stream()
             .filter(listed -> listed.commit <= commit)
@@ -118,7 +118,7 @@ public final class MaskFiles {
             .orElse(null);
     Map<String, RoaringBitmap> masks =
         Masks.extend(
-            data,
+            storage,
             schema,
             runs.stream().map(PlacedRun::run).toList(),
             last == null ? Map.of() : usable(last, runs));
@@ -204,16 +204,14 @@ public final class MaskFiles {
   }
 
   private void delete(List<Listed> masks) throws IOException {
-    for (Listed listed : masks) {
-      storage.delete(folder + "/" + listed.name);
-    }
+    storage.deleteAll(masks.stream().map(listed -> folder + "/" + listed.name).toList());
   }
 
   private List<Listed> newestFirst(Bucket bucket) throws IOException {
     return listing().getOrDefault(digest(bucket), List.of());
   }
 
-  private Map<String, List<Listed>> listing() throws IOException {
+  private synchronized Map<String, List<Listed>> listing() throws IOException {
     if (listing == null) {
       listing =
           storage.list(folder).stream()

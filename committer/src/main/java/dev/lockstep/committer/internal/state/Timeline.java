@@ -16,7 +16,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
@@ -30,9 +29,6 @@ public final class Timeline implements Closeable {
   private static final Comparator<WarehouseState> FURTHER =
       Comparator.<WarehouseState>comparingLong(state -> state.head().number())
           .thenComparingLong(WarehouseState::foldedAt);
-
-  /** By location, when this process last made or found a new commit, in milliseconds since 1970. */
-  private static final Map<String, Long> STIRRED = new ConcurrentHashMap<>();
 
   private final Storage storage;
 
@@ -321,11 +317,6 @@ public final class Timeline implements Closeable {
     storage.close();
   }
 
-  /** When any timeline of this process last learned of a new commit on this remote storage. */
-  long stirredAt() {
-    return STIRRED.getOrDefault(storage.location(), Long.MAX_VALUE);
-  }
-
   private WarehouseState refresh() throws IOException {
     for (WarehouseState known = seen.get(); ; known = null) {
       WarehouseState from = known != null ? known : newestFold(folds.hint());
@@ -361,7 +352,7 @@ public final class Timeline implements Closeable {
         seen.getAndAccumulate(
             state, (old, fresh) -> old == null || FURTHER.compare(old, state) < 0 ? state : old);
     if (storage.isRemote() && (before == null || before.head().number() < state.head().number())) {
-      STIRRED.put(storage.location(), Host.current().millis());
+      Lull.end(storage);
     }
 
     return state;

@@ -9,7 +9,7 @@ import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.util.concurrent.TimeUnit;
 
-/** Keeps one thread's reads and writes to a rate, by making it wait. */
+/** Keeps the reads and writes of one kind of work to a rate, by making its threads wait. */
 public final class IoBudget {
   /** Time that was not used is saved up to this much. */
   private static final long BURST_MILLIS = 1000;
@@ -30,7 +30,7 @@ public final class IoBudget {
     this.bytesPerSecond = bytesPerSecond;
   }
 
-  void spend(long bytes) throws InterruptedIOException {
+  synchronized void spend(long bytes) throws InterruptedIOException {
     long now = Host.current().millis();
     paidUntil =
         Math.max(paidUntil, (double) (now - BURST_MILLIS)) + 1000.0 * bytes / bytesPerSecond;

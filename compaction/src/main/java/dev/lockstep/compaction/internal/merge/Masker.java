@@ -6,15 +6,21 @@ import dev.lockstep.committer.internal.state.TableEntry;
 import dev.lockstep.committer.internal.state.TableState;
 import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.compaction.internal.plan.Share;
+import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.run.Bucket;
 import dev.lockstep.table.internal.schema.TableLayout;
+import dev.lockstep.table.internal.storage.Overlap;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.flink.util.function.SupplierWithException;
 
-/** Keeps masks up to date. A round reads only keys, and only of the buckets that changed. */
+/**
+ * Keeps masks up to date. A round reads only the keys that are new, and the pages that may hold
+ * their older versions.
+ */
 public final class Masker {
   private final Share share;
   private final IoBudget budget;
@@ -27,43 +33,64 @@ public final class Masker {
     this.budget = budget;
   }
 
-  /** Masks the visible runs of a state, and returns how many buckets needed it. */
-  public int round(WarehouseState state) throws IOException {
+  /**
+   * Masks the visible runs of each table as they are when its turn comes, and returns how many
+   * buckets needed it.
+   */
+  public int round(SupplierWithException<WarehouseState, IOException> latest) throws IOException {
     int buckets = 0;
-    for (TableEntry table : state.tables()) {
-      if (share.tables().test(table.id()) && !table.equals(masked.get(table.id()))) {
-        TableState.Contents visible = table.state().visible();
-        if (visible != null && visible.schema().isKeyed()) {
-          buckets +=
-              mask(state, table.layout(visible.schema()), visible.runs().load(state.storage()));
-        } else if (visible == null && share.isFirst()) {
-          new MaskFiles(state.storage(), table.folder()).keepOnly(List.of());
+    WarehouseState state = latest.get();
+    for (int id : state.tables().stream().map(TableEntry::id).toList()) {
+      TableEntry table = state.table(id);
+      if (share.tables().test(id) && !table.equals(masked.get(id))) {
+        try {
+          int made = mask(state, table);
+          buckets += made;
+          masked.put(id, table);
+          state = made > 0 ? latest.get() : state;
+        } catch (LockstepException e) {
+          // No pin is taken, so the commit may have expired. Then the next round does this table.
+          long commit = state.head().number();
+          state = latest.get();
+          if (state.head().horizon() <= commit) {
+            throw e;
+          }
         }
-        masked.put(table.id(), table);
       }
     }
     return buckets;
   }
 
-  private int mask(WarehouseState state, TableLayout table, List<PlacedRun> runs)
+  private int mask(WarehouseState state, TableEntry table) throws IOException {
+    TableState.Contents visible = table.state().visible();
+    MaskFiles files =
+        new MaskFiles(IoBudget.metered(state.storage(), budget::spend), table.folder());
+    if (visible != null && visible.schema().isKeyed()) {
+      return mask(
+          state, files, table.layout(visible.schema()), visible.runs().load(state.storage()));
+    }
+    if (visible == null && share.isFirst()) {
+      files.keepOnly(List.of());
+    }
+    return 0;
+  }
+
+  private int mask(WarehouseState state, MaskFiles files, TableLayout table, List<PlacedRun> runs)
       throws IOException {
-    MaskFiles files = new MaskFiles(state.storage(), table.folder());
     Map<Bucket, List<PlacedRun>> buckets = new LinkedHashMap<>(MaskFiles.maskable(runs));
     buckets
         .values()
         .removeIf(
             bucketRuns -> bucketRuns.size() == 1 && bucketRuns.get(0).run().tombstones() == 0);
     int made = 0;
+    Overlap rounds = new Overlap(state.storage());
     for (Map.Entry<Bucket, List<PlacedRun>> bucket : buckets.entrySet()) {
       if (share.has(table.id(), bucket.getKey()) && !files.has(bucket.getValue())) {
-        files.make(
-            IoBudget.metered(state.storage(), budget::spend),
-            state.head().number(),
-            table.schema(),
-            bucket.getValue());
+        rounds.start(() -> files.make(state.head().number(), table.schema(), bucket.getValue()));
         made++;
       }
     }
+    rounds.await();
     if (share.isFirst()) {
       files.keepOnly(buckets.keySet());
     }

@@ -65,6 +65,11 @@ final class MergePolicy {
                     : mostEven(bucketRuns, stretches, mostBytes));
   }
 
+  /** Whether a merge that is due could only be for the sake of space. */
+  boolean canWait(BucketRuns bucketRuns) {
+    return bucketRuns.runs().size() < triggerRuns && !bucketRuns.isCoarse();
+  }
+
   /** The next step towards one run with no tombstones, if any is left. */
   Optional<Choice> chooseFully(BucketRuns bucketRuns, Set<RunId> claimed) {
     return bucketRuns.stretches(claimed).stream()

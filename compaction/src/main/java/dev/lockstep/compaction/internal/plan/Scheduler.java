@@ -22,6 +22,7 @@ import java.util.Set;
  */
 public final class Scheduler {
   private static final Duration FIRST_BACKOFF = Duration.ofSeconds(1);
+  private static final Duration END_OF_A_BURST = Duration.ofSeconds(15);
   private static final int MOST_DOUBLINGS = 8;
 
   private static final long SMALL_JOB_BYTES = 2 << 20;
@@ -44,11 +45,21 @@ public final class Scheduler {
   /** By table, the runs of its fullest bucket when it was last looked at. */
   private final Map<Integer, Integer> fullest = new HashMap<>();
 
+  private boolean outwaitsBursts;
+
   public Scheduler(Options options, Share share, IngestWatch ingest) {
     this.options = options;
     this.share = share;
     this.ingest = ingest;
     this.policy = new MergePolicy(options);
+  }
+
+  /**
+   * Puts off a merge that only frees space for as long as new runs would soon call for it again.
+   */
+  public Scheduler outwaitingBursts() {
+    outwaitsBursts = true;
+    return this;
   }
 
   /** A decision for each bucket that wants a merge, the first to run first. */
@@ -187,6 +198,10 @@ public final class Scheduler {
           Decision.Verdict.WAIT,
           "the table is about to be truncated or replaced");
     }
+    if (outwaitsBursts && policy.canWait(bucketRuns) && isInABurst(bucketRuns, state, now)) {
+      return new Decision(
+          choice.job(), base, Decision.Verdict.WAIT, "it has few runs, and more are coming");
+    }
     long large = options.get(MaintenanceOptions.LARGE_SIZE);
     Optional<String> busy = choice.job().bytes() > large ? whyNoLargeMerge(now) : Optional.empty();
     MergePolicy.Choice allowed =
@@ -194,6 +209,16 @@ public final class Scheduler {
     return allowed == null
         ? new Decision(choice.job(), base, Decision.Verdict.WAIT, busy.orElseThrow())
         : new Decision(allowed.job(), base, Decision.Verdict.RUN, allowed.reason());
+  }
+
+  private static boolean isInABurst(BucketRuns bucketRuns, WarehouseState state, long now)
+      throws IOException {
+    long newest = bucketRuns.runs().get(bucketRuns.runs().size() - 1).commit();
+    return state
+        .commits()
+        .find(newest)
+        .filter(commit -> Math.abs(now - commit.time()) < END_OF_A_BURST.toMillis())
+        .isPresent();
   }
 
   private Optional<String> whyNoLargeMerge(long now) {

@@ -4,6 +4,7 @@ import dev.lockstep.table.TableName;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.apache.flink.table.types.logical.RowType;
@@ -85,6 +86,12 @@ public interface Session extends AutoCloseable {
 
   /** Reads the columns at some positions, and leaves the other cells null. */
   Rows read(SourceTable table, int[] positions, Chunk range) throws IOException;
+
+  /** A faster {@link #read} with the same values, if the source has one. */
+  default Optional<EncodedRows> readEncoded(
+      SourceTable table, List<EncodedRows.Target> columns, Chunk range) throws IOException {
+    return Optional.empty();
+  }
 
   /**
    * Reads the row that has another's key now, or null. It gives up soon on a table that is locked.

@@ -72,14 +72,20 @@ public abstract class JdbcSession implements Session {
     byte @Nullable [] @Nullable [] next() throws SQLException;
   }
 
-  /** The rows of a read. After the last, the transaction of a frozen state ends. */
+  /** After a read's last row, the transaction of a frozen state ends. */
+  protected final void endRead() throws SQLException {
+    if (frozen) {
+      frozen = false;
+      Sql.execute(connection, "COMMIT");
+    }
+  }
+
   protected final Rows rowsOf(Cursor cursor) {
     return () -> {
       try {
         byte @Nullable [] @Nullable [] row = cursor.next();
-        if (row == null && frozen) {
-          frozen = false;
-          Sql.execute(connection, "COMMIT");
+        if (row == null) {
+          endRead();
         }
         return row;
       } catch (SQLException e) {

@@ -3,6 +3,7 @@ package dev.lockstep.source.internal.load;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.source.internal.connector.LogEvent;
+import dev.lockstep.source.internal.connector.Unrescued;
 import dev.lockstep.source.internal.load.StoredTable.Flag;
 import dev.lockstep.source.internal.transform.Replica;
 import dev.lockstep.source.internal.transform.RowDigest;
@@ -158,7 +159,7 @@ final class TableWriter {
   GenericRowData rescuing(Supplier<GenericRowData> parsing) {
     try {
       return parsing.get();
-    } catch (RowParser.Unrescued e) {
+    } catch (Unrescued e) {
       Alterations.beginRescuing(context, table);
       return parsing.get();
     }

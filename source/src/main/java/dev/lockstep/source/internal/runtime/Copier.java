@@ -2,11 +2,11 @@ package dev.lockstep.source.internal.runtime;
 
 import dev.lockstep.sink.internal.wire.Failures;
 import dev.lockstep.source.internal.connector.Session;
+import dev.lockstep.source.internal.connector.Unrescued;
 import dev.lockstep.source.internal.index.Store;
 import dev.lockstep.source.internal.load.Report;
 import dev.lockstep.source.internal.load.SourceSettings;
 import dev.lockstep.source.internal.load.Work;
-import dev.lockstep.source.internal.transform.RowParser;
 import dev.lockstep.table.LockstepException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -114,7 +114,7 @@ public final class Copier implements AutoCloseable {
       return wanted.contains(range.id())
           ? copy(range)
           : new Report.Failed(range.id(), Report.Cause.MAY_PASS, "It was cancelled.");
-    } catch (RowParser.Unrescued e) {
+    } catch (Unrescued e) {
       disconnect();
       return new Report.Failed(range.id(), Report.Cause.UNRESCUED, "A value must be rescued.");
     } catch (IOException | UncheckedIOException | LockstepException e) {

@@ -1,7 +1,9 @@
 package dev.lockstep.source.internal.runtime;
 
 import dev.lockstep.source.internal.connector.Chunk;
+import dev.lockstep.source.internal.connector.EncodedRows;
 import dev.lockstep.source.internal.connector.Session;
+import dev.lockstep.source.internal.connector.SourceTable;
 import dev.lockstep.source.internal.index.Ordinals;
 import dev.lockstep.source.internal.index.Store;
 import dev.lockstep.source.internal.load.Report;
@@ -25,6 +27,11 @@ import org.jspecify.annotations.Nullable;
 public final class RangeCopy implements AutoCloseable {
   private static final int BYTES_IN_A_BATCH = 256 << 10;
 
+  /** Adds the next row to a batch, or returns false after the last. */
+  private interface Reading {
+    boolean addNext(CopiedRows batch) throws IOException;
+  }
+
   private final Session source;
   private final Work.Range range;
 
@@ -39,7 +46,7 @@ public final class RangeCopy implements AutoCloseable {
   private final Report.Opened opened;
   private final Map<Integer, Long> rescued = new HashMap<>();
 
-  private Session.@Nullable Rows rows;
+  private @Nullable Reading reading;
   private long count;
   private int expectedBytes;
   private boolean ended;
@@ -81,24 +88,39 @@ public final class RangeCopy implements AutoCloseable {
     if (ended) {
       return null;
     }
-    if (rows == null) {
-      rows =
-          source.read(
-              range.replica().table(),
-              parser.positions(),
-              new Chunk(range.after(), opened.through()));
-    }
+    reading = reading != null ? reading : start(new Chunk(range.after(), opened.through()));
     CopiedRows batch = new CopiedRows(targets, expectedBytes);
     for (int left = most; left > 0 && !ended && batch.size() < BYTES_IN_A_BATCH; left--) {
-      byte @Nullable [] @Nullable [] cells = rows.next();
-      ended = cells == null;
-      if (cells != null) {
-        count++;
-        add(cells, batch);
-      }
+      ended = !reading.addNext(batch);
+      count += ended ? 0 : 1;
     }
     expectedBytes = Math.min(2 * BYTES_IN_A_BATCH, batch.size() + batch.size() / 8);
     return batch;
+  }
+
+  private Reading start(Chunk chunk) throws IOException {
+    SourceTable table = range.replica().table();
+    List<EncodedRows.Target> columns =
+        shards.isEmpty() && encoders.length > 0 ? parser.targets(encoders[0]).orElse(null) : null;
+    EncodedRows encoded =
+        columns == null ? null : source.readEncoded(table, columns, chunk).orElse(null);
+    if (encoded != null) {
+      return batch -> {
+        boolean found = encoded.next(encoders[0].begin());
+        for (int i = 0; found && i < encoders.length; i++) {
+          batch.add(i, encoders[0].end());
+        }
+        return found;
+      };
+    }
+    Session.Rows rows = source.read(table, parser.positions(), chunk);
+    return batch -> {
+      byte @Nullable [] @Nullable [] cells = rows.next();
+      if (cells != null) {
+        add(cells, batch);
+      }
+      return cells != null;
+    };
   }
 
   private void add(byte[] @Nullable [] cells, CopiedRows batch) {

@@ -2,6 +2,7 @@ package dev.lockstep.source.internal.transform;
 
 import dev.lockstep.source.internal.connector.Connector;
 import dev.lockstep.source.internal.connector.SourceTable;
+import dev.lockstep.source.internal.connector.Unrescued;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.TableDefinition;
 import dev.lockstep.table.TableName;
@@ -184,7 +185,7 @@ public final class Evolution {
     GenericRowData older;
     try {
       older = new RowParser(connector, next, HashSecret.NONE).copy(added, column -> {});
-    } catch (RowParser.Unrescued e) {
+    } catch (Unrescued e) {
       next = next.rescuing();
       older = new RowParser(connector, next, HashSecret.NONE).copy(added, column -> {});
     }

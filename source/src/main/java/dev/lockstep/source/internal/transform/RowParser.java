@@ -6,13 +6,17 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.lockstep.source.internal.connector.Connector;
+import dev.lockstep.source.internal.connector.EncodedRows;
 import dev.lockstep.source.internal.connector.SourceTable;
 import dev.lockstep.source.internal.connector.TextValues;
+import dev.lockstep.source.internal.connector.Unrescued;
 import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.row.RowEncoder;
 import java.time.DateTimeException;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 import org.apache.flink.shaded.guava33.com.google.common.base.Utf8;
@@ -28,11 +32,6 @@ import org.jspecify.annotations.Nullable;
  * not fit is null, and its text goes into {@link Replica#RESCUED}.
  */
 public final class RowParser {
-  /** A value must be rescued, and the lake table has no column for that yet. */
-  public static final class Unrescued extends RuntimeException {
-    private static final long serialVersionUID = 1L;
-  }
-
   private static final BitSet NO_GAPS = new BitSet();
 
   private final SourceTable table;
@@ -105,6 +104,33 @@ public final class RowParser {
             IntStream.range(0, inputs.length).filter(i -> inputs[i] != null))
         .distinct()
         .toArray();
+  }
+
+  /**
+   * The lake's columns, if they only copy the source's and take all its rows. Their cells go into
+   * {@code encoder}'s open row.
+   */
+  public Optional<List<EncodedRows.Target>> targets(RowEncoder encoder) {
+    if (filter != null || Arrays.stream(sources).anyMatch(source -> source < 0)) {
+      return Optional.empty();
+    }
+    GenericRowData values = new GenericRowData(sources.length);
+    return Optional.of(
+        IntStream.range(0, sources.length)
+            .mapToObj(
+                i ->
+                    new EncodedRows.Target(
+                        table.columns().get(sources[i]),
+                        lake.getTypeAt(i),
+                        deciding.get(i),
+                        cell -> {
+                          values.setField(i, cell == null ? null : value(i, cell));
+                          if (cell != null && values.isNullAt(i)) {
+                            throw new Unrescued();
+                          }
+                          encoder.copy(values, i);
+                        }))
+            .toList());
   }
 
   /** Whether a whole row passes the filter. */

@@ -86,8 +86,14 @@ final class ChunkDictionary {
 
   private boolean isEntry(int number, byte[] plain, int offset, int size) {
     int at = offsets[number];
-    return Arrays.equals(
-        entries.bytes(), at, at + entries.sizeAt(at), plain, offset, offset + size);
+    // Values that start alike have the same size, since a length comes first.
+    long differing =
+        (long) PlainValues.LONG.get(entries.bytes(), at)
+            ^ (long) PlainValues.LONG.get(plain, offset);
+    return size <= Long.BYTES
+        ? differing << (Long.SIZE - Byte.SIZE * size) == 0
+        : differing == 0
+            && Arrays.equals(entries.bytes(), at, at + size, plain, offset, offset + size);
   }
 
   private void grow() {

@@ -3,6 +3,7 @@ package dev.lockstep.table.internal.parquet;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.row.ByteSink;
 import dev.lockstep.table.internal.row.KeyEncoder;
+import dev.lockstep.table.internal.row.ValueEncoder;
 import dev.lockstep.table.internal.schema.FieldCatalog;
 import dev.lockstep.table.internal.schema.Schema;
 import dev.lockstep.table.internal.storage.MemoryStorage;
@@ -17,6 +18,7 @@ import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.data.writer.BinaryRowWriter;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.types.RowKind;
 import org.apache.parquet.format.RowGroup;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +42,9 @@ public final class DataFileReader {
   private final BinaryRowWriter writer;
 
   private @Nullable LeafCursor marks;
+
+  /** The key's column, if that is one integer. */
+  private @Nullable LeafCursor integerKey;
 
   /** Only for a reader that seeks, which then does not step. */
   private @Nullable KeyPages keyPages;
@@ -102,6 +107,25 @@ public final class DataFileReader {
   }
 
   /**
+   * Gives the encoded key of the row that was stepped to, and returns whether it had to {@link
+   * #begin} the row for that.
+   */
+  public boolean readKey(KeyEncoder keys, ByteSink key) throws IOException {
+    if (integerKey == null) {
+      begin();
+      keys.encode(row, key);
+      return true;
+    }
+    try {
+      key.clear();
+      ValueEncoder.putSigned(integerKey.at(rowInGroup).getInteger(), key);
+      return false;
+    } catch (RuntimeException e) {
+      throw explain(e);
+    }
+  }
+
+  /**
    * Moves to the first row, from the current one on, whose key is not below a wanted one. It reads
    * as {@link #advance} does, and only the pages that might hold that key.
    *
@@ -114,7 +138,8 @@ public final class DataFileReader {
         int low = Math.max(rowInGroup, keyPages.firstRowReaching(wanted));
         for (int high = keyPages.firstRowPast(wanted); low < high; ) {
           int middle = (low + high) >>> 1;
-          readKey(middle, keys, found);
+          rowInGroup = middle;
+          readKey(keys, found);
           if (found.compareWith(wanted) < 0) {
             low = middle + 1;
           } else {
@@ -122,7 +147,10 @@ public final class DataFileReader {
           }
         }
         if (low < groupRows) {
-          readKey(low, keys, found);
+          rowInGroup = low;
+          if (!readKey(keys, found)) {
+            begin();
+          }
           return true;
         }
         rowInGroup = groupRows - 1;
@@ -150,12 +178,6 @@ public final class DataFileReader {
       }
     }
     return null;
-  }
-
-  private void readKey(int row, KeyEncoder keys, ByteSink key) throws IOException {
-    rowInGroup = row;
-    begin();
-    keys.encode(this.row, key);
   }
 
   public String path() {
@@ -254,6 +276,12 @@ public final class DataFileReader {
             new FieldReader.Nested(shape, leaf -> openLeaf(group, leaf), fields.length);
       }
     }
+    integerKey =
+        schema.key().size() == 1
+                && schema.field(schema.key().get(0)).type().is(LogicalTypeFamily.INTEGER_NUMERIC)
+                && fields[schema.positionOf(schema.key().get(0))] instanceof LeafCursor column
+            ? column
+            : null;
     ColumnShape mark = ColumnShape.of(schema, FieldCatalog.TOMBSTONE);
     marks = schema.isKeyed() && footer.has(mark) ? openLeaf(group, mark) : null;
     groupRows = Math.toIntExact(group.getNum_rows());

@@ -10,8 +10,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.apache.flink.table.data.GenericRowData;
-import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.types.RowKind;
 import org.apache.parquet.column.ColumnDescriptor;
@@ -148,7 +146,7 @@ public final class DataFileWriter implements Closeable {
         shapes.stream()
             .map(shape -> new FieldShredder(shape, this::open))
             .toArray(FieldShredder[]::new);
-    final GenericRowData mark = new GenericRowData(1);
+
     long count;
 
     LeafWriter open(ColumnDescriptor column) {
@@ -156,14 +154,16 @@ public final class DataFileWriter implements Closeable {
       return leaves.get(leaves.size() - 1);
     }
 
-    void write(RowData row, boolean tombstone) {
+    void write(BinaryRowData row, boolean tombstone) {
       int arity = row.getArity();
       for (int i = 0; i < arity; i++) {
-        fields[i].write(row, i, 0);
+        fields[i].write(row, i);
       }
       if (marksTombstones) {
-        mark.setField(0, tombstone);
-        fields[arity].write(mark, 0, 0);
+        leaves
+            .get(leaves.size() - 1)
+            .next(0, shapes.get(arity).definition())
+            .add(tombstone ? 1 : 0);
       }
 
       count++;

@@ -9,6 +9,7 @@ import org.apache.flink.table.data.binary.BinaryStringData;
 import org.apache.flink.table.data.writer.BinaryWriter;
 import org.apache.parquet.bytes.BytesUtils;
 import org.apache.parquet.schema.PrimitiveType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Stands on one entry of a leaf column in one row group. It reads a page only when it gets there,
@@ -32,8 +33,14 @@ final class LeafCursor implements FieldReader, StoredValue {
   private int[] repetitions = {};
   private int[] definitions = {};
 
-  /** Of each entry's value in {@link #plain}; for a boolean, in bits. */
-  private int[] offsets = {};
+  /**
+   * Of each entry's value in {@link #plain}; for a boolean, in bits. Null if values of one width
+   * follow each other from {@link #start} on.
+   */
+  private int @Nullable [] offsets;
+
+  private int start;
+  private int entries;
 
   private int page = -1;
   private int firstRow;
@@ -49,7 +56,7 @@ final class LeafCursor implements FieldReader, StoredValue {
 
   /** Moves a top-level column to a row. */
   LeafCursor at(int row) {
-    if (row < firstRow || row - firstRow >= offsets.length) {
+    if (row < firstRow || row - firstRow >= entries) {
       load(pages.pageOf(row));
     }
     entry = row - firstRow;
@@ -75,38 +82,43 @@ final class LeafCursor implements FieldReader, StoredValue {
 
   int definition() {
     turnPage();
-    return definitions[entry];
+    return offsets == null ? leaf.definition() : definitions[entry];
   }
 
   /** Zero at the end of a page, since pages end with rows. */
   int repetition() {
-    return leaf.repetition() == 0 || entry == offsets.length ? 0 : repetitions[entry];
+    return leaf.repetition() == 0 || entry == entries ? 0 : repetitions[entry];
   }
 
   @Override
   public boolean getBoolean() {
-    return (plain[offsets[entry] / Byte.SIZE] >> (offsets[entry] % Byte.SIZE) & 1) != 0;
+    return (plain[offset() / Byte.SIZE] >> (offset() % Byte.SIZE) & 1) != 0;
   }
 
   @Override
   public int getInt() {
-    return (int) PlainValues.INT.get(plain, offsets[entry]);
+    return (int) PlainValues.INT.get(plain, offset());
   }
 
   @Override
   public long getLong() {
-    return (long) PlainValues.LONG.get(plain, offsets[entry]);
+    return (long) PlainValues.LONG.get(plain, offset());
+  }
+
+  /** Of either width. */
+  long getInteger() {
+    return width == Integer.BYTES ? getInt() : getLong();
   }
 
   @Override
   public BinaryStringData getBytes() {
     return width == PlainValues.VARIABLE
-        ? BinaryStringData.fromAddress(segment, offsets[entry] + Integer.BYTES, getInt())
-        : BinaryStringData.fromAddress(segment, offsets[entry], width);
+        ? BinaryStringData.fromAddress(segment, offset() + Integer.BYTES, getInt())
+        : BinaryStringData.fromAddress(segment, offset(), width);
   }
 
   private void decode(BinaryWriter into, int position) {
-    if (offsets[entry] == NULL) {
+    if (offset() == NULL) {
       into.setNullAt(position);
     } else {
       decoder.decode(this, into, position);
@@ -114,7 +126,7 @@ final class LeafCursor implements FieldReader, StoredValue {
   }
 
   private void turnPage() {
-    if (entry == offsets.length) {
+    if (entry == entries) {
       load(page + 1);
     }
   }
@@ -125,15 +137,28 @@ final class LeafCursor implements FieldReader, StoredValue {
     page = number;
     firstRow = next.firstRow();
     entry = 0;
-    offsets = new int[next.entries()];
+    entries = next.entries();
+    plain = next.content();
+    start = leaf.definition() == 0 ? 0 : Integer.BYTES + content.getInt(0);
+    boolean dense =
+        leaf.repetition() == 0
+            && !next.usesDictionary()
+            && (flags
+                ? leaf.definition() == 0
+                : width != PlainValues.VARIABLE && plain.length - start == entries * width);
+    offsets = dense ? null : locate(content, next.usesDictionary());
+    start *= flags ? Byte.SIZE : 1;
+    segment = new MemorySegment[] {MemorySegmentFactory.wrap(plain)};
+  }
+
+  private int offset() {
+    return offsets == null ? start + entry * width : offsets[entry];
+  }
+
+  private int[] locate(ByteBuffer content, boolean usesDictionary) {
     repetitions = levels(content, leaf.repetition());
     definitions = levels(content, leaf.definition());
-    if (next.usesDictionary()) {
-      locateInDictionary(content);
-    } else {
-      locateInPage(next.content(), content.position());
-    }
-    segment = new MemorySegment[] {MemorySegmentFactory.wrap(plain)};
+    return usesDictionary ? locateInDictionary(content) : locateInPage(content.position());
   }
 
   private int[] levels(ByteBuffer content, int highest) {
@@ -141,21 +166,22 @@ final class LeafCursor implements FieldReader, StoredValue {
       return new int[0];
     }
     int end = content.getInt() + content.position();
-    int[] levels = Levels.decode(content, offsets.length, BytesUtils.getWidthFromMaxInt(highest));
+    int[] levels = Levels.decode(content, entries, BytesUtils.getWidthFromMaxInt(highest));
     content.position(end);
     return levels;
   }
 
-  private void locateInPage(byte[] content, int start) {
-    plain = content;
-    int offset = flags ? start * Byte.SIZE : start;
-    for (int i = 0; i < offsets.length; i++) {
-      offsets[i] = isPresent(i) ? offset : NULL;
+  private int[] locateInPage(int first) {
+    int[] found = new int[entries];
+    int offset = flags ? first * Byte.SIZE : first;
+    for (int i = 0; i < entries; i++) {
+      found[i] = isPresent(i) ? offset : NULL;
       offset += isPresent(i) ? PlainValues.sizeAt(plain, offset, width) : 0;
     }
+    return found;
   }
 
-  private void locateInDictionary(ByteBuffer content) {
+  private int[] locateInDictionary(ByteBuffer content) {
     if (dictionary.length == 0) {
       dictionary = pages.readDictionary();
       dictionaryOffsets =
@@ -167,14 +193,16 @@ final class LeafCursor implements FieldReader, StoredValue {
     }
     plain = dictionary;
     int present = 0;
-    for (int i = 0; i < offsets.length; i++) {
+    for (int i = 0; i < entries; i++) {
       present += isPresent(i) ? 1 : 0;
     }
     int bitWidth = content.get();
     int[] numbers = Levels.decode(content, present, bitWidth);
-    for (int i = 0, next = 0; i < offsets.length; i++) {
-      offsets[i] = isPresent(i) ? dictionaryOffsets[numbers[next++]] : NULL;
+    int[] found = new int[entries];
+    for (int i = 0, next = 0; i < entries; i++) {
+      found[i] = isPresent(i) ? dictionaryOffsets[numbers[next++]] : NULL;
     }
+    return found;
   }
 
   private boolean isPresent(int index) {

@@ -1,5 +1,6 @@
 package dev.lockstep.table.internal.parquet;
 
+import dev.lockstep.table.internal.row.ByteSink;
 import java.util.Arrays;
 import org.apache.parquet.column.statistics.Statistics;
 import org.apache.parquet.io.api.Binary;
@@ -68,15 +69,22 @@ final class PageStatistics {
     }
   }
 
+  /** Most values differ in their first eight bytes. */
   private static int compare(PlainValues values, int a, int b) {
     byte[] bytes = values.bytes();
-    return Arrays.compareUnsigned(
-        bytes,
-        a + Integer.BYTES,
-        a + values.sizeAt(a),
-        bytes,
-        b + Integer.BYTES,
-        b + values.sizeAt(b));
+    int aEnd = a + values.sizeAt(a);
+    int bEnd = b + values.sizeAt(b);
+    int order =
+        Long.compareUnsigned(
+            prefix(bytes, a + Integer.BYTES, aEnd), prefix(bytes, b + Integer.BYTES, bEnd));
+    return order != 0
+        ? order
+        : Arrays.compareUnsigned(bytes, a + Integer.BYTES, aEnd, bytes, b + Integer.BYTES, bEnd);
+  }
+
+  private static long prefix(byte[] bytes, int from, int to) {
+    long word = ByteSink.longAt(bytes, from);
+    return to - from >= Long.BYTES ? word : word & ~(-1L >>> (Byte.SIZE * (to - from)));
   }
 
   private static void boundEach(PrimitiveType type, PlainValues values, Statistics<?> statistics) {

@@ -4,6 +4,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.data.binary.BinarySection;
 import org.apache.flink.table.data.binary.BinarySegmentUtils;
 import org.apache.parquet.schema.PrimitiveType;
@@ -70,6 +71,27 @@ final class PlainValues {
     INT.set(bytes, at, size);
     BinarySegmentUtils.copyToBytes(
         value.getSegments(), value.getOffset(), bytes, at + Integer.BYTES, size);
+  }
+
+  /**
+   * Adds a row's string or bytes, and allocates nothing. Their slot has their offset and size or,
+   * under a set top bit, their size and up to seven bytes themselves.
+   */
+  void addBytes(BinaryRowData row, int position) {
+    long slot = row.getLong(position);
+    int size = slot < 0 ? (int) (slot >>> (Long.SIZE - Byte.SIZE)) & Byte.MAX_VALUE : (int) slot;
+    int at = extend(Integer.BYTES + size);
+    INT.set(bytes, at, size);
+    if (slot < 0) {
+      LONG.set(bytes, at + Integer.BYTES, slot);
+    } else {
+      BinarySegmentUtils.copyToBytes(
+          row.getSegments(),
+          row.getOffset() + (int) (slot >>> Integer.SIZE),
+          bytes,
+          at + Integer.BYTES,
+          size);
+    }
   }
 
   /** Adds a value that is encoded already. */

@@ -67,19 +67,31 @@ public final class RowEncoder {
               .formatted(kind));
     }
     boolean delete = kind == RowKind.DELETE || kind == RowKind.UPDATE_BEFORE;
+    begin().writeRowKind(delete ? RowKind.DELETE : RowKind.INSERT);
     ValueCopier[] copiers = delete ? deleteCopiers : upsertCopiers;
-    writer.reset();
-    writer.writeRowKind(delete ? RowKind.DELETE : RowKind.INSERT);
-    int column = 0;
-    try {
-      for (; column < copiers.length; column++) {
-        copiers[column].copy(row, column, writer);
-      }
-    } catch (ValueCopier.Misfit e) {
-      throw misfit(column, requireNonNull(e.getMessage()));
-    } catch (ClassCastException e) {
-      throw misfit(column, "an object that is not Flink's internal form of that type");
+    for (int column = 0; column < copiers.length; column++) {
+      copy(copiers[column], row, column);
     }
+    return end();
+  }
+
+  /**
+   * Opens an upsert for a caller that writes the values itself, and answers for those that it does
+   * not {@link #copy}.
+   */
+  public BinaryRowWriter begin() {
+    writer.reset();
+    writer.writeRowKind(RowKind.INSERT);
+    return writer;
+  }
+
+  /** Checks one value, and copies it into the open upsert. */
+  public void copy(RowData from, int column) {
+    copy(upsertCopiers[column], from, column);
+  }
+
+  /** Returns the open row, which is valid until the next one begins. */
+  public BinaryRowData end() {
     writer.complete();
     if (encoded.getSizeInBytes() > MAX_ROW_BYTES) {
       throw refusal(
@@ -87,6 +99,16 @@ public final class RowEncoder {
               .formatted(encoded.getSizeInBytes(), MAX_ROW_BYTES));
     }
     return encoded;
+  }
+
+  private void copy(ValueCopier copier, RowData from, int column) {
+    try {
+      copier.copy(from, column, writer);
+    } catch (ValueCopier.Misfit e) {
+      throw misfit(column, requireNonNull(e.getMessage()));
+    } catch (ClassCastException e) {
+      throw misfit(column, "an object that is not Flink's internal form of that type");
+    }
   }
 
   /** Names the column but not the value, which may be a secret. */

@@ -10,8 +10,8 @@ import dev.lockstep.table.internal.run.Run;
 import dev.lockstep.table.internal.schema.Schema;
 import dev.lockstep.table.internal.storage.Storage;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.PriorityQueue;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,22 +22,19 @@ final class Merge implements Winners {
   private final ByteSink best = new ByteSink();
   private final ByteSink rival = new ByteSink();
 
-  /** Smallest key first and, within a key, latest place first. */
-  private final PriorityQueue<RunCursor> waiting =
-      new PriorityQueue<>(
-          (a, b) -> {
-            int byKey = a.compareKeys(b);
-            return byKey != 0 ? byKey : Integer.compare(b.place, a.place);
-          });
-
+  private final RunHeap waiting;
   private @Nullable RunCursor winner;
 
   Merge(Schema schema, List<RunCursor> runs) throws IOException {
     ordered = schema.ordering() != null;
     ordering = KeyEncoder.ofOrdering(schema);
+    List<RunCursor> standing = new ArrayList<>();
     for (RunCursor run : runs) {
-      requeue(run);
+      if (run.advance()) {
+        standing.add(run);
+      }
     }
+    waiting = new RunHeap(standing);
   }
 
   /** Of all rows of some runs, oldest first, that lie in one bucket. */
@@ -62,25 +59,30 @@ final class Merge implements Winners {
 
   @Override
   public @Nullable DataFileReader next() throws IOException {
-    if (winner != null && winner.advance()) {
-      // A stretch of keys that only one run has needs no trip through the queue.
-      if (waiting.isEmpty() || winner.compareKeys(waiting.element()) < 0) {
-        return winner.reader();
+    RunCursor leader = winner;
+    if (leader == null || !leader.advance()) {
+      if (waiting.isEmpty()) {
+        winner = null;
+        return null;
       }
-      waiting.add(winner);
+      leader = waiting.removeFirst();
+    } else if (!waiting.isEmpty() && !leader.precedes(waiting.first())) {
+      leader = waiting.replaceFirst(leader);
     }
-    RunCursor leader = waiting.poll();
-    while (leader != null && !waiting.isEmpty() && waiting.element().compareKeys(leader) == 0) {
-      RunCursor older = waiting.remove();
-      if (outranks(older, leader)) {
-        requeue(leader);
-        leader = older;
+    while (!waiting.isEmpty() && waiting.first().compareKeys(leader) == 0) {
+      RunCursor loser = waiting.first();
+      if (outranks(loser, leader)) {
+        loser = leader;
+        leader = waiting.first();
+      }
+      if (loser.advance()) {
+        waiting.replaceFirst(loser);
       } else {
-        requeue(older);
+        waiting.removeFirst();
       }
     }
     winner = leader;
-    return leader == null ? null : leader.reader();
+    return leader.reader();
   }
 
   /** The encoded key of the row that was returned last. */
@@ -89,23 +91,17 @@ final class Merge implements Winners {
   }
 
   /** Whether its current row beats that of a merge of later runs. */
-  boolean outranks(Merge later) {
+  boolean outranks(Merge later) throws IOException {
     return outranks(requireNonNull(winner), requireNonNull(later.winner));
   }
 
   /** An older version wins only by a strictly higher ordering field. */
-  private boolean outranks(RunCursor older, RunCursor leader) {
+  private boolean outranks(RunCursor older, RunCursor leader) throws IOException {
     if (!ordered) {
       return false;
     }
     ordering.encode(leader.reader().row(), best);
     ordering.encode(older.reader().row(), rival);
     return rival.compareWith(best) > 0;
-  }
-
-  private void requeue(RunCursor run) throws IOException {
-    if (run.advance()) {
-      waiting.add(run);
-    }
   }
 }

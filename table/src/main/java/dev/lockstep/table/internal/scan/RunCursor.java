@@ -28,7 +28,7 @@ final class RunCursor {
   private long prefix;
 
   /** Orders the runs of a merge: a higher one is later. */
-  final int place;
+  private final int place;
 
   private final Iterator<DataFile> files;
   private final Opener opener;
@@ -38,6 +38,7 @@ final class RunCursor {
   private final @Nullable Bucket narrowedTo;
 
   private @Nullable DataFileReader file;
+  private boolean begun = true;
 
   /** Known once it is narrowed to one key. */
   private int rowsLeft = UNKNOWN;
@@ -50,9 +51,22 @@ final class RunCursor {
     this.narrowedTo = run.bucket().count() < bucket.count() ? bucket : null;
   }
 
-  /** The reader that stands on the current row. */
-  DataFileReader reader() {
-    return requireNonNull(file);
+  /**
+   * The reader, with the deciding fields of the current row. Rows that lose need never get so far.
+   */
+  DataFileReader reader() throws IOException {
+    DataFileReader reader = requireNonNull(file);
+    if (!begun) {
+      reader.begin();
+      begun = true;
+    }
+    return reader;
+  }
+
+  /** Smallest key first and, within a key, latest place first. */
+  boolean precedes(RunCursor other) {
+    int byKey = compareKeys(other);
+    return byKey < 0 || (byKey == 0 && place > other.place);
   }
 
   int compareKeys(RunCursor other) {
@@ -79,8 +93,8 @@ final class RunCursor {
       return found;
     }
     while (true) {
-      if (file != null && file.advance()) {
-        keys.encode(file.row(), key);
+      if (file != null && file.step()) {
+        begun = file.readKey(keys, key);
         prefix = key.prefix();
         if (narrowedTo == null
             || KeyEncoder.bucketOf(key, narrowedTo.count()) == narrowedTo.index()) {

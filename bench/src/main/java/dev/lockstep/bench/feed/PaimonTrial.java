@@ -1,0 +1,107 @@
+package dev.lockstep.bench.feed;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.lockstep.bench.shared.TrialJvm;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.types.Row;
+
+/**
+ * Flink CDC into Paimon, in a JVM of its own. The source is set to be faster than by default: it
+ * has chunks as large as ours, and does not read the log for each.
+ */
+public final class PaimonTrial {
+  private static final String PASSWORD = "PGPASSWORD";
+
+  record Order(String columns, String source, long rows, long cents) {}
+
+  /** From the job's submission to the snapshot that has all rows. */
+  record Seconds(double wall, double cpu) {}
+
+  private PaimonTrial() {}
+
+  static Seconds run(FeedDatabase database, List<Column> columns, long rows, long cents)
+      throws IOException, InterruptedException {
+    return new TrialJvm(
+            "4g",
+            List.of(),
+            List.of("paimon", "hadoop", "flink-cdc"),
+            Map.of(PASSWORD, database.password()))
+        .run(
+            PaimonTrial.class,
+            new Order(
+                Column.list(columns, column -> column.name() + " " + column.flink()),
+                database.flinkCdc(),
+                rows,
+                cents),
+            Seconds.class);
+  }
+
+  public static void main(String[] arguments) {
+    TrialJvm.serve(arguments, Order.class, PaimonTrial::ingest);
+  }
+
+  private static Seconds ingest(Order order, Path folder) throws Exception {
+    TableEnvironment session = session("streaming", folder);
+    String columns = order.columns + ", PRIMARY KEY (id) NOT ENFORCED";
+    session.executeSql(
+        """
+        CREATE TEMPORARY TABLE changes (%s) WITH (%s, 'hostname' = '127.0.0.1', 'password' = '%s', 'database-name' = 'feed',
+        'table-name' = 't', 'scan.incremental.snapshot.chunk.size' = '100000', 'scan.incremental.snapshot.backfill.skip' = 'true',
+        'debezium.poll.interval.ms' = '10')
+        """
+            .formatted(columns, order.source, System.getenv(PASSWORD)));
+    session.executeSql(
+        "CREATE TABLE t (%s) WITH ('bucket' = '4', 'file.compression.zstd-level' = '1')"
+            .formatted(columns));
+    JobClient job =
+        session.executeSql("INSERT INTO t SELECT * FROM changes").getJobClient().orElseThrow();
+    long start = System.nanoTime();
+    CompletableFuture<?> ended = job.getJobExecutionResult();
+    while (rowsIn(folder.resolve("lake/default.db/t/snapshot")) < order.rows) {
+      if (ended.isDone()) {
+        throw new IllegalStateException("The job has ended: " + ended.get());
+      }
+      Thread.sleep(100);
+    }
+    Seconds took =
+        new Seconds(
+            (System.nanoTime() - start) / 1e9, PipelineTrial.cpuSeconds(ProcessHandle.current()));
+    job.cancel().get();
+    Row found =
+        session("batch", folder)
+            .executeSql("SELECT COUNT(amount), CAST(100 * SUM(amount) AS BIGINT) FROM t")
+            .collect()
+            .next();
+    if (!found.equals(Row.of(order.rows, order.cents))) {
+      throw new IllegalStateException("Paimon has other rows than the source: " + found);
+    }
+    return took;
+  }
+
+  private static long rowsIn(Path snapshots) throws IOException {
+    try {
+      Path latest =
+          snapshots.resolve("snapshot-" + Files.readString(snapshots.resolve("LATEST")).strip());
+      return new ObjectMapper().readTree(Files.readString(latest)).get("totalRecordCount").asLong();
+    } catch (NoSuchFileException e) {
+      return 0;
+    }
+  }
+
+  private static TableEnvironment session(String mode, Path folder) {
+    TableEnvironment session = TrialJvm.session(mode, folder, Map.of());
+    session.executeSql(
+        "CREATE CATALOG lake WITH ('type' = 'paimon', 'warehouse' = '%s')"
+            .formatted(folder.resolve("lake").toUri()));
+    session.useCatalog("lake");
+    return session;
+  }
+}
