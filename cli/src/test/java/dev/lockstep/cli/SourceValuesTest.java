@@ -7,7 +7,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lockstep.cli.testing.Outcome;
 import dev.lockstep.committer.testing.Lakes;
 import dev.lockstep.source.internal.transform.Replica;
+import dev.lockstep.table.testing.Seeds;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -106,6 +112,105 @@ class SourceValuesTest extends PostgresTest {
         .hasSize(2)
         .allSatisfy(line -> assertThat(line).contains("infinity", "-infinity", "{1.00,NaN}"));
     assertThat(command("diff", "--format", "json").lines()).isEmpty();
+  }
+
+  /** Only a table that has rescued nothing is loaded by binary COPY. */
+  @Test
+  void aBinaryLoadGivesTheSameValuesAndNoticesEachThatDoesNotFit() throws Exception {
+    List<String[]> fitting =
+        Arrays.stream(CASES)
+            .filter(sample -> !sample[2].equals("null") || sample[1].equals("NULL"))
+            .toList();
+    List<String> misfits =
+        List.of(
+            "'infinity'::date",
+            "'-infinity'::date",
+            "'infinity'::timestamp",
+            "'-infinity'::timestamptz",
+            "'294276-12-31'::timestamp",
+            "'NaN'::numeric(5, 2)",
+            "'NaN'::numeric(30, 2)",
+            "'{1,NaN}'::numeric(5, 2)[]",
+            "'24:00'::time(3)");
+    sql(
+        "CREATE TYPE mood AS ENUM ('glad'); CREATE DOMAIN cents AS numeric(9, 2)",
+        "CREATE TYPE pair AS (n int, m mood)",
+        "CREATE TABLE t (id int PRIMARY KEY, nobody pair, %s)"
+            .formatted(
+                IntStream.range(0, fitting.size())
+                    .mapToObj(i -> "c" + i + " " + fitting.get(i)[0])
+                    .collect(joining(", "))),
+        "INSERT INTO t VALUES (1, ROW(NULL, NULL), %s); INSERT INTO t (id) VALUES (2)"
+            .formatted(fitting.stream().map(sample -> sample[1]).collect(joining(", "))));
+    for (int i = 0; i < misfits.size(); i++) {
+      sql(
+          "CREATE TABLE odd%1$d AS SELECT 1 AS id, %2$s AS v; ALTER TABLE odd%1$d ADD PRIMARY KEY (id)"
+              .formatted(i, misfits.get(i)));
+    }
+    try (Running run = start("scan.startup.mode: snapshot")) {
+      run.awaitEnd();
+    }
+    assertThat(columns("public.t")).doesNotContain(Replica.RESCUED);
+    assertThat(query("SELECT nobody FROM public.t WHERE id = 1")).containsExactly("\"(,)\"");
+    for (int i = 0; i < fitting.size(); i++) {
+      assertThat(printed("t", "c" + i))
+          .as(fitting.get(i)[0])
+          .containsExactlyInAnyOrder(
+              "{\"c%d\":%s}".formatted(i, fitting.get(i)[2]), "{\"c%d\":null}".formatted(i));
+    }
+    for (int i = 0; i < misfits.size(); i++) {
+      assertThat(rows("public.odd" + i))
+          .as(misfits.get(i))
+          .singleElement()
+          .satisfies(
+              row -> {
+                assertThat(row.get(1)).isNull();
+                assertThat(row.get(2)).asString().startsWith("{\"v\":");
+              });
+    }
+  }
+
+  @Test
+  void aBinaryLoadKeepsEveryDigitOfDecimalsOfAnyPrecisionAndScale() throws Exception {
+    Random random = new Random(Seeds.one());
+    List<int[]> types =
+        IntStream.rangeClosed(1, 19)
+            .boxed()
+            .flatMap(
+                precision ->
+                    IntStream.rangeClosed(0, precision)
+                        .mapToObj(scale -> new int[] {precision, scale}))
+            .toList();
+    sql(
+        "CREATE TABLE t (id int PRIMARY KEY, %s)"
+            .formatted(
+                types.stream()
+                    .map(type -> "d%1$d_%2$d numeric(%1$d, %2$d)".formatted(type[0], type[1]))
+                    .collect(joining(", "))));
+    List<List<Object>> expected = new ArrayList<>();
+    for (int id = 0; id < 30; id++) {
+      List<Object> row = new ArrayList<>(List.of(id));
+      for (int[] type : types) {
+        // The server leaves out groups of zeros at both ends.
+        String digits =
+            id == 0
+                ? "9".repeat(type[0])
+                : random
+                    .ints(1 + random.nextInt(type[0]), -10, 10)
+                    .mapToObj(digit -> "" + Math.max(0, digit))
+                    .collect(joining());
+        row.add(new BigDecimal(new BigInteger((id % 2 == 0 ? "-" : "") + digits), type[1]));
+      }
+      expected.add(row);
+    }
+    sql(
+        expected.stream()
+            .map(row -> row.stream().map(Object::toString).collect(joining(", ", "(", ")")))
+            .collect(joining(", ", "INSERT INTO t VALUES ", "")));
+    try (Running run = start("scan.startup.mode: snapshot")) {
+      run.awaitEnd();
+    }
+    assertThat(rows("public.t")).containsExactlyInAnyOrderElementsOf(expected);
   }
 
   @Test

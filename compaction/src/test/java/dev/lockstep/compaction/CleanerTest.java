@@ -1,5 +1,6 @@
 package dev.lockstep.compaction;
 
+import static dev.lockstep.table.testing.PlainRows.insert;
 import static dev.lockstep.table.testing.PlainRows.values;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -10,16 +11,22 @@ import dev.lockstep.committer.internal.concurrency.TableLocks;
 import dev.lockstep.committer.internal.publish.Restores;
 import dev.lockstep.committer.internal.publish.Tags;
 import dev.lockstep.committer.internal.read.StateSnapshot;
+import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.committer.internal.timeline.Action;
 import dev.lockstep.committer.testing.Lakes;
 import dev.lockstep.committer.testing.TestWriter;
 import dev.lockstep.compaction.internal.clean.Cleaner;
+import dev.lockstep.compaction.internal.merge.IoBudget;
+import dev.lockstep.compaction.internal.merge.Masker;
+import dev.lockstep.compaction.internal.plan.Share;
 import dev.lockstep.table.RowReader;
 import dev.lockstep.table.testing.PlainRows;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -121,6 +128,23 @@ class CleanerTest extends MaintainedLakeTest {
     settings.put("retention.min-commits", "2");
     assertThat(cleaner().expire(false).horizon()).isEqualTo(3);
     assertThat(rows(T)).containsExactly(values(1L, "v1"));
+  }
+
+  @Test
+  void aRoundOfMasksThatOutlastsItsCommitLeavesTheTableToTheNext() throws IOException {
+    TestWriter writer = versions(2);
+    WarehouseState expired = latest();
+    compactFully();
+    writer.write(T, insert(1L, "v3")).commit();
+    cleaner().expire(false);
+    Masker masker = new Masker(Share.ALL, new IoBudget(Long.MAX_VALUE));
+    Deque<WarehouseState> states = new ArrayDeque<>(List.of(expired, latest()));
+    assertThat(masker.round(states::remove)).isZero();
+    assertThat(masker.round(this::latest)).isOne();
+
+    writer.write(T, insert(1L, "v4")).commit();
+    Files.delete(lake.resolve(runs(T).get(2).files().get(0).path()));
+    assertThatThrownBy(this::mask).hasMessageContaining("is missing");
   }
 
   private Warehouse open() throws IOException {

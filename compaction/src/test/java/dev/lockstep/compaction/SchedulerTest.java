@@ -55,6 +55,23 @@ class SchedulerTest extends MaintainedLakeTest {
   }
 
   @Test
+  void aMergeThatOnlyFreesSpaceOutwaitsABurstUnlessTheRunsPileUp() throws IOException {
+    settings.put("write.target-file-size", "64kb");
+    TestWriter writer = writer("burst");
+    writer.write(T, bulky(0, 50)).commit();
+    writer.write(T, bulky(0, 50)).commit();
+    Scheduler background = scheduler().outwaitingBursts();
+    assertThat(decision().isDue()).isTrue();
+    assertThat(background.decide(latest()).get(0).reason()).contains("more are coming");
+    clock.pass(Duration.ofSeconds(15));
+    assertThat(background.decide(latest()).get(0).isDue()).isTrue();
+    versions(7);
+    assertThat(background.decide(latest()).get(0).isDue()).isFalse();
+    versions(1);
+    assertThat(background.decide(latest()).get(0).isDue()).isTrue();
+  }
+
+  @Test
   void aTableThatIsAboutToBeReplacedWaits() throws IOException {
     versions(10).hold(T, true).commit();
     assertWaits("about to be truncated or replaced");

@@ -8,41 +8,41 @@ import java.io.BufferedWriter;
 import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
+import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
 /** The command line. Results go to standard output, and all else to standard error. */
-@Command(
-    name = "lockstep",
-    description = "Keeps Parquet lake tables in step with a database.",
-    subcommands = {
-      DemoCommand.class,
-      RunCommand.class,
-      StatusCommand.class,
-      ReloadCommand.class,
-      RetireCommand.class,
-      DiffCommand.class,
-      TablesCommand.class,
-      TimelineCommand.class,
-      FilesCommand.class,
-      ScanCommand.class,
-      SqlCommand.class,
-      ReportCommand.class,
-      VerifyCommand.class,
-      RepairCommand.class,
-      ConfigCommand.class,
-      CompactCommand.class,
-      CleanCommand.class,
-      EraseCommand.class,
-      MirrorCommand.class,
-      MaintainCommand.class,
-      TagCommand.class,
-      RollbackCommand.class,
-      RestoreCommand.class,
-      LocksCommand.class,
-      CompletionCommand.class
-    })
+@Command(name = "lockstep", description = "Keeps Parquet lake tables in step with a database.")
 public final class Cli {
+  private static final List<Class<?>> COMMANDS =
+      List.of(
+          DemoCommand.class,
+          RunCommand.class,
+          StatusCommand.class,
+          ReloadCommand.class,
+          RetireCommand.class,
+          DiffCommand.class,
+          TablesCommand.class,
+          TimelineCommand.class,
+          FilesCommand.class,
+          ScanCommand.class,
+          SqlCommand.class,
+          ReportCommand.class,
+          VerifyCommand.class,
+          RepairCommand.class,
+          ConfigCommand.class,
+          CompactCommand.class,
+          CleanCommand.class,
+          EraseCommand.class,
+          MirrorCommand.class,
+          MaintainCommand.class,
+          TagCommand.class,
+          RollbackCommand.class,
+          RestoreCommand.class,
+          LocksCommand.class,
+          CompletionCommand.class);
+
   @CommandLine.Option(
       names = {"-h", "--help"},
       usageHelp = true,
@@ -56,7 +56,7 @@ public final class Cli {
   public static int execute(String[] arguments, OutputStream out, OutputStream err) {
     Logging.silence();
     CommandLine cli =
-        new CommandLine(new Cli())
+        commandsFor(arguments)
             .setOut(
                 new PrintWriter(new BufferedWriter(new OutputStreamWriter(out, UTF_8), 1 << 16)))
             .setErr(new PrintWriter(new OutputStreamWriter(err, UTF_8), true))
@@ -67,6 +67,24 @@ public final class Cli {
     int code = cli.execute(arguments);
     cli.getOut().flush();
     return code;
+  }
+
+  /**
+   * Picocli takes long to inspect all commands, so it gets only the one that is named, unless that
+   * needs the others.
+   */
+  private static CommandLine commandsFor(String[] arguments) {
+    List<Class<?>> named =
+        COMMANDS.stream()
+            .filter(
+                command ->
+                    command != CompletionCommand.class
+                        && arguments.length > 0
+                        && command.getAnnotation(Command.class).name().equals(arguments[0]))
+            .toList();
+    CommandLine cli = new CommandLine(new Cli());
+    (named.isEmpty() ? COMMANDS : named).forEach(cli::addSubcommand);
+    return cli;
   }
 
   private static int mistyped(CommandLine.ParameterException e) {

@@ -14,7 +14,8 @@ public final class Logging {
   /** Until {@link #toFile}, logs go nowhere. This does not yet start the logging library. */
   public static void silence() {
     System.setProperty("log4j2.level", "OFF");
-    java.util.logging.LogManager.getLogManager().reset();
+    // The JDK's logging is configured by making one of this class, which adds no handler.
+    System.setProperty("java.util.logging.config.class", Object.class.getName());
   }
 
   /** Appends to a file, which rolls over at 20 MB and keeps three older ones. */

@@ -4,13 +4,17 @@ import dev.lockstep.table.internal.row.ByteSink;
 import dev.lockstep.table.internal.row.ValueEncoder;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
 import java.util.BitSet;
+import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.IntUnaryOperator;
 import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.data.binary.BinaryStringData;
 import org.apache.flink.table.data.writer.BinaryRowWriter;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.parquet.format.BoundaryOrder;
 import org.apache.parquet.format.ColumnChunk;
 import org.apache.parquet.format.ColumnIndex;
 import org.apache.parquet.format.PageLocation;
@@ -89,9 +93,13 @@ final class ChunkBounds {
     }
   }
 
-  /** Takes out of some rows of a row group those of the pages that a filter rules out. */
+  /** Takes out of some rows of a row group those of the pages that a column's filters rule out. */
   static void narrow(
-      Footer footer, RowGroup group, ColumnShape column, RowGroupFilter filter, BitSet rows)
+      Footer footer,
+      RowGroup group,
+      ColumnShape column,
+      List<? extends RowGroupFilter> filters,
+      BitSet rows)
       throws IOException {
     ColumnChunk chunk = footer.chunk(group, column);
     ColumnIndex index =
@@ -104,18 +112,38 @@ final class ChunkBounds {
     ParquetScalars.Decoder decoder =
         ParquetScalars.decoder(column.type(), footer.storedType(column).getPrimitiveTypeName());
     List<PageLocation> pages = footer.pagesOf(chunk).getPage_locations();
-    for (int page = 0; page < pages.size(); page++) {
-      if (index.getNull_pages().get(page)
-          || !filter.mayMatch(
-              decode(column, decoder, index.getMin_values().get(page)).encoded,
-              decode(column, decoder, index.getMax_values().get(page)).encoded)) {
-        rows.clear(
-            (int) pages.get(page).getFirst_row_index(),
+    IntUnaryOperator firstRow =
+        page ->
             (int)
-                (page + 1 < pages.size()
-                    ? pages.get(page + 1).getFirst_row_index()
-                    : group.getNum_rows()));
+                (page < pages.size() ? pages.get(page).getFirst_row_index() : group.getNum_rows());
+    // Ascending pages have bounds in common, so that whole spans of them can be ruled out.
+    boolean ascending =
+        index.getBoundary_order() == BoundaryOrder.ASCENDING
+            && !index.getNull_pages().contains(true);
+    Deque<Span> spans = new ArrayDeque<>(List.of(new Span(0, pages.size())));
+    while (!spans.isEmpty()) {
+      Span span = spans.pop();
+      boolean single = span.to - span.from == 1;
+      if ((single || ascending)
+          && (index.getNull_pages().get(span.from)
+              || !allMayMatch(
+                  filters,
+                  decode(column, decoder, index.getMin_values().get(span.from)),
+                  decode(column, decoder, index.getMax_values().get(span.to - 1))))) {
+        rows.clear(firstRow.applyAsInt(span.from), firstRow.applyAsInt(span.to));
+      } else if (!single) {
+        int middle = (span.from + span.to) >>> 1;
+        spans.push(new Span(span.from, middle));
+        spans.push(new Span(middle, span.to));
       }
     }
   }
+
+  private static boolean allMayMatch(
+      List<? extends RowGroupFilter> filters, Bound lower, Bound upper) {
+    return filters.stream().allMatch(filter -> filter.mayMatch(lower.encoded, upper.encoded));
+  }
+
+  /** Of pages, without the last. */
+  private record Span(int from, int to) {}
 }

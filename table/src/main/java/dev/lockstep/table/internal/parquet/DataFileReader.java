@@ -4,6 +4,7 @@ import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.row.ByteSink;
 import dev.lockstep.table.internal.row.KeyEncoder;
 import dev.lockstep.table.internal.row.ValueEncoder;
+import dev.lockstep.table.internal.schema.Field;
 import dev.lockstep.table.internal.schema.FieldCatalog;
 import dev.lockstep.table.internal.schema.Schema;
 import dev.lockstep.table.internal.storage.MemoryStorage;
@@ -255,10 +256,15 @@ public final class DataFileReader {
   private BitSet candidatesIn(RowGroup group) throws IOException {
     BitSet rows = new BitSet();
     rows.set(0, groupRows);
-    for (RowGroupFilter filter : filters) {
-      ColumnShape column = ColumnShape.of(schema, filter.field());
+    for (Field field : filters.stream().map(RowGroupFilter::field).distinct().toList()) {
+      ColumnShape column = ColumnShape.of(schema, field);
       if (footer.has(column)) {
-        ChunkBounds.narrow(footer, group, column, filter, rows);
+        ChunkBounds.narrow(
+            footer,
+            group,
+            column,
+            filters.stream().filter(filter -> filter.field().equals(field)).toList(),
+            rows);
       }
     }
     return rows;

@@ -26,6 +26,9 @@ public final class DataFileWriter implements Closeable {
 
   private static final long ROW_GROUP_BYTES = 32 << 20;
 
+  /** Bounds the page indexes that a reader of a few rows must parse. */
+  private static final long ROW_GROUP_ROWS = 1 << 19;
+
   private static final ParquetProperties PROPERTIES =
       ParquetProperties.builder()
           .withStatisticsTruncateLength(64)
@@ -37,6 +40,7 @@ public final class DataFileWriter implements Closeable {
 
   private final String path;
   private final boolean marksTombstones;
+  private final int firstKeyId;
   private final List<ColumnShape> shapes;
   private final MessageType parquetSchema;
   private final PageCompressor compressor = new PageCompressor();
@@ -63,6 +67,7 @@ public final class DataFileWriter implements Closeable {
       throws IOException {
     this.path = path;
     this.marksTombstones = marksTombstones;
+    firstKeyId = schema.isKeyed() ? schema.key().get(0) : -1;
     shapes =
         Stream.concat(
                 schema.fields().stream(),
@@ -100,6 +105,9 @@ public final class DataFileWriter implements Closeable {
       if (bufferedBytes >= ROW_GROUP_BYTES) {
         endRowGroup();
       }
+    }
+    if (group != null && group.count == ROW_GROUP_ROWS) {
+      endRowGroup();
     }
   }
 
@@ -150,7 +158,13 @@ public final class DataFileWriter implements Closeable {
     long count;
 
     LeafWriter open(ColumnDescriptor column) {
-      leaves.add(new LeafWriter(column, pages.getPageWriter(column)));
+      leaves.add(
+          new LeafWriter(
+              column,
+              pages.getPageWriter(column),
+              column.getPrimitiveType().getId().intValue() == firstKeyId
+                  ? LeafWriter.KEY_PAGE_ROWS
+                  : LeafWriter.PAGE_ROWS));
       return leaves.get(leaves.size() - 1);
     }
 

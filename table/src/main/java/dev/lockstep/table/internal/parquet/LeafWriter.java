@@ -18,12 +18,16 @@ import org.apache.parquet.schema.PrimitiveType;
  */
 final class LeafWriter {
   /** A merge holds a page of each column of each run, so pages are small. */
-  private static final int PAGE_ROWS = 8192;
+  static final int PAGE_ROWS = 8192;
+
+  /** Each key that is looked up costs a page of the key's first column. */
+  static final int KEY_PAGE_ROWS = 2048;
 
   private static final int PAGE_BYTES = 128 << 10;
 
   private final ColumnDescriptor column;
   private final PageWriter pages;
+  private final int pageRows;
   private final boolean flags;
   private final PlainValues values;
   private final ChunkDictionary dictionary;
@@ -33,7 +37,8 @@ final class LeafWriter {
   private int entries;
   private int rows;
 
-  LeafWriter(ColumnDescriptor column, PageWriter pages) {
+  LeafWriter(ColumnDescriptor column, PageWriter pages, int pageRows) {
+    this.pageRows = pageRows;
     this.column = column;
     this.pages = pages;
     PrimitiveType type = column.getPrimitiveType();
@@ -46,7 +51,7 @@ final class LeafWriter {
   /** Starts an entry. One that is not null must then get its value added to what this returns. */
   PlainValues next(int repetition, int definition) {
     if (repetition == 0) {
-      if (rows == PAGE_ROWS || values.length() >= PAGE_BYTES) {
+      if (rows == pageRows || values.length() >= PAGE_BYTES) {
         endPage();
       }
       rows++;
