@@ -17,6 +17,8 @@ import picocli.CommandLine;
 /** What every command has. Picocli fills the annotated fields of commands before it calls them. */
 abstract class BaseCommand implements Callable<Integer> {
 
+  private static final Logger LOG = LoggerFactory.getLogger(BaseCommand.class);
+
   @CommandLine.Spec CommandLine.Model.CommandSpec spec;
 
   @CommandLine.Option(
@@ -39,14 +41,13 @@ abstract class BaseCommand implements Callable<Integer> {
   static void whilePinned(
       Timeline timeline, WarehouseState state, ThrowingRunnable<IOException> read)
       throws IOException {
-    // Not a constant, since the logging library is slow to start and most commands log nothing.
-    Logger log = LoggerFactory.getLogger(BaseCommand.class);
+
     try (ReadLease lease = ReadLease.on(timeline, state)) {
-      Thread onExit = ShutdownHookUtil.addShutdownHook(lease, "a pin", log);
+      Thread onExit = ShutdownHookUtil.addShutdownHook(lease, "a pin", LOG);
       try {
         read.run();
       } finally {
-        ShutdownHookUtil.removeShutdownHook(onExit, "a pin", log);
+        ShutdownHookUtil.removeShutdownHook(onExit, "a pin", LOG);
       }
     }
   }

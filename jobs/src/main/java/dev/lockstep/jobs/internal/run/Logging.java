@@ -18,6 +18,17 @@ public final class Logging {
     System.setProperty("java.util.logging.config.class", Object.class.getName());
   }
 
+  /**
+   * For a process that will never log. It spares the start of the logging library's core, a tenth
+   * of a second.
+   */
+  public static void forgo() {
+    System.setProperty(
+        "log4j2.loggerContextFactory",
+        "org.apache.logging.log4j.simple.SimpleLoggerContextFactory");
+    System.setProperty("org.apache.logging.log4j.simplelog.level", "OFF");
+  }
+
   /** Appends to a file, which rolls over at 20 MB and keeps three older ones. */
   static void toFile(Path file) {
     ConfigurationBuilder<BuiltConfiguration> log =
