@@ -40,7 +40,7 @@ public final class S3Requests {
   private static final int COMMITS = 50;
 
   private static final Duration SETTLING = Duration.ofMinutes(2);
-  private static final int IDLE_MINUTES = 2;
+  private static final int IDLE_MINUTES = 3;
 
   private enum Kind {
     TIMELINE,

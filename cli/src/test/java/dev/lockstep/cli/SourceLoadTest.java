@@ -7,9 +7,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.lockstep.cli.internal.demo.ThrowawayPostgres;
 import dev.lockstep.cli.testing.Outcome;
 import dev.lockstep.committer.Warehouse;
+import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.testing.TestWriter;
 import dev.lockstep.source.internal.jdbc.Sql;
 import dev.lockstep.source.internal.load.Reload;
+import dev.lockstep.source.internal.runtime.PipelineStatus;
 import dev.lockstep.table.TableDefinition;
 import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.storage.LocalStorage;
@@ -26,6 +28,7 @@ import org.apache.flink.table.api.DataTypes;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.postgresql.replication.LogSequenceNumber;
 
 /** Which tables and columns are loaded, and when. */
 class SourceLoadTest extends PostgresTest {
@@ -256,6 +259,33 @@ class SourceLoadTest extends PostgresTest {
         assertThat(
                 value("SELECT bool_and(ssl) FROM pg_stat_ssl JOIN pg_stat_replication USING (pid)"))
             .isEqualTo("t");
+      }
+    }
+  }
+
+  @Test
+  void theHeartbeatClaimsAPositionOnlyOnceTheLakeHasAllChangesUpToIt() throws Exception {
+    flink.put("execution.checkpointing.interval", "1500ms");
+    sql("CREATE TABLE t (id int PRIMARY KEY)");
+    try (Running run = start()) {
+      run.awaitState("t", "live");
+      for (int id = 1; id <= 3; id++) {
+        sql("INSERT INTO t VALUES (%d)".formatted(id));
+        long mark =
+            LogSequenceNumber.valueOf(value("SELECT pg_logical_emit_message(true, 'test', '')"))
+                .asLong();
+        run.until(
+            () -> {
+              try (Timeline timeline = Timeline.open(new LocalStorage(lake))) {
+                var beat = PipelineStatus.readAll(timeline).get(0).heartbeat();
+                assertThat(beat).isNotNull();
+                String claimed = beat.rightThrough();
+                assertThat(claimed).isNotNull();
+                assertThat(LogSequenceNumber.valueOf(claimed).asLong())
+                    .isGreaterThanOrEqualTo(mark);
+              }
+            });
+        assertThat(rows("public.t")).hasSize(id);
       }
     }
   }

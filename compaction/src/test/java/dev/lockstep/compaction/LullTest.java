@@ -28,9 +28,25 @@ class LullTest extends MaintainedLakeTest {
     writer.write(T, insert(1L, "a")).commit();
     Lull lull = new Lull(Timeline.open(remote), Duration.ofSeconds(10));
 
-    assertThat(secondsOfLooks(lull, 40)).containsExactly(1, 2, 4, 8, 16, 26, 36);
+    assertThat(secondsOfLooks(lull, 40)).containsExactly(1, 4, 14, 24, 34);
     writer.write(T, insert(1L, "b")).commit();
-    assertThat(secondsOfLooks(lull, 5)).containsExactly(1, 2, 4);
+    assertThat(secondsOfLooks(lull, 5)).containsExactly(1, 4);
+
+    Timeline watched = Timeline.open(remote);
+    Lull patient = new Lull(watched, Duration.ofHours(1));
+    assertThat(secondsOfLooks(patient, 200))
+        .as("while nobody else looks")
+        .containsExactly(1, 19, 79, 139, 199);
+    watched.latest();
+    assertThat(secondsOfLooks(patient, 1))
+        .as("a timeline's first state is news")
+        .containsExactly(1);
+    clock.pass(Duration.ofMinutes(10));
+    assertThat(patient.allowsLook()).isTrue();
+    for (int look = 0; look < 4; look++) {
+      watched.latest();
+      assertThat(secondsOfLooks(patient, 50)).isEmpty();
+    }
     assertThat(secondsOfLooks(new Lull(Timeline.open(storage()), Duration.ofSeconds(10)), 40))
         .hasSize(40);
   }

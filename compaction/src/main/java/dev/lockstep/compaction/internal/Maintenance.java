@@ -41,8 +41,8 @@ import org.slf4j.LoggerFactory;
 public final class Maintenance implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Maintenance.class);
   private static final Duration IDLE_PAUSE = Duration.ofMillis(500);
-  private static final Duration LONGEST_LULL_OF_MERGES = Duration.ofMinutes(1);
-  private static final Duration LONGEST_LULL_OF_CHORES = Duration.ofMinutes(10);
+
+  private static final Duration LONGEST_LULL = Duration.ofMinutes(10);
 
   private static final Duration WATCH_INTERVAL = Duration.ofSeconds(15);
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
@@ -172,7 +172,7 @@ public final class Maintenance implements AutoCloseable {
         others.add(start("cleaner", this::clean));
       }
       try {
-        Lull lull = new Lull(timeline, LONGEST_LULL_OF_MERGES);
+        Lull lull = new Lull(timeline, LONGEST_LULL);
         keepDoing(() -> lull.allowsLook() && compactOnce());
       } finally {
         others.forEach(Thread::interrupt);
@@ -283,9 +283,7 @@ public final class Maintenance implements AutoCloseable {
         throws InterruptedException {
       if (System.nanoTime() - lastDone.computeIfAbsent(what, unused -> System.nanoTime())
               >= interval.toNanos()
-          && lulls
-              .computeIfAbsent(what, unused -> new Lull(timeline, LONGEST_LULL_OF_CHORES))
-              .allowsLook()) {
+          && lulls.computeIfAbsent(what, unused -> new Lull(timeline, LONGEST_LULL)).allowsLook()) {
         try {
           work.run();
         } catch (IOException | RuntimeException e) {

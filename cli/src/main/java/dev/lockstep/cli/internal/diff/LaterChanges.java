@@ -1,5 +1,7 @@
 package dev.lockstep.cli.internal.diff;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.committer.internal.read.VisibleTable;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.state.WarehouseState;
@@ -51,7 +53,12 @@ final class LaterChanges {
           || (position != null && connector.hasReached(position.position(), mark))) {
         return state;
       }
-      LockSupport.parkNanos(POLL_NANOS);
+      String idleAt = requireNonNull(status.heartbeat()).rightThrough();
+      if (idleAt != null && connector.hasReached(idleAt, mark)) {
+        // The heartbeat may be newer than the state.
+        return timeline.latest();
+      }
+      LockSupport.parkNanos(timeline.storage().isRemote() ? 10 * POLL_NANOS : POLL_NANOS);
     }
   }
 

@@ -351,10 +351,7 @@ public final class Timeline implements Closeable {
     WarehouseState before =
         seen.getAndAccumulate(
             state, (old, fresh) -> old == null || FURTHER.compare(old, state) < 0 ? state : old);
-    if (storage.isRemote() && (before == null || before.head().number() < state.head().number())) {
-      Lull.end(storage);
-    }
-
+    Lull.saw(before, state);
     return state;
   }
 

@@ -27,7 +27,7 @@ import java.util.TreeMap;
 /** Tells how a pipeline is doing, from what it has committed. */
 final class Progress {
   private static final Duration LINE_INTERVAL = Duration.ofSeconds(5);
-  private static final Duration LONGEST_LULL = Duration.ofMinutes(2);
+  private static final Duration LONGEST_LULL = Duration.ofMinutes(5);
   private static final int MOST_TABLES_NAMED = 3;
   private static final int MOST_NOTICES_AT_ONCE = 10;
   private static final String STARTING = "starting";

@@ -14,6 +14,7 @@ import dev.lockstep.source.internal.transform.TableSelection;
 import dev.lockstep.table.TableDefinition;
 import dev.lockstep.table.TableName;
 import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,11 +36,8 @@ import org.jspecify.annotations.Nullable;
  * another, so a new machine can start from whichever has landed.
  */
 public final class LoadMachine {
-  /**
-   * How often a position is committed although nothing has changed, so that the source can forget
-   * its log.
-   */
-  private static final long IDLE_POSITION_MILLIS = 10_000;
+  /** See {@link #commitIdlePositionsEvery}. */
+  public static final Duration IDLE_POSITIONS = Duration.ofSeconds(10);
 
   /**
    * What the lake has of the pipeline.
@@ -77,6 +75,8 @@ public final class LoadMachine {
   private Resumption.Committed landed;
   private long positionedAt;
   private long rightAsOf;
+  private @Nullable String rightThrough;
+  private Duration idlePositions = IDLE_POSITIONS;
 
   public LoadMachine(
       SourceSettings settings,
@@ -283,18 +283,34 @@ public final class LoadMachine {
       context.dispatcher.dispatch(position);
       if (!awaitsCommit()) {
         rightAsOf = Math.max(rightAsOf, context.time);
+        rightThrough = position;
       }
     }
     boolean emitted = context.journal.flush(Instant.ofEpochMilli(rightAsOf));
     if (position != null
         && (emitted
             || (!position.equals(emittedPosition)
-                && context.now() - emittedAt >= IDLE_POSITION_MILLIS))) {
+                && context.now() - emittedAt >= idlePositions.toMillis()))) {
       context.journal.position(position, Instant.ofEpochMilli(context.time), witness);
       emittedPosition = position;
       emittedAt = context.now();
     }
     return more;
+  }
+
+  /**
+   * The position up to which the lake has all changes. It may be past the one that was committed.
+   */
+  public @Nullable String rightThrough() {
+    return rightThrough;
+  }
+
+  /**
+   * How often a position is committed although nothing has changed, so that the source can forget
+   * its log.
+   */
+  public void commitIdlePositionsEvery(Duration interval) {
+    idlePositions = interval;
   }
 
   private void carryOut(Reload request) {

@@ -28,6 +28,7 @@ import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.storage.Host;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Queue;
@@ -50,6 +51,11 @@ public final class Follower implements AutoCloseable {
 
   private static final int TASK_THREADS = 3;
   private static final long LEAST_MILLIS_BETWEEN_REQUESTS = 100;
+
+  /** A commit to remote storage costs money, so there a little log may wait longer to be let go. */
+  private static final Duration REMOTE_IDLE_POSITIONS = Duration.ofMinutes(5);
+
+  private static final long MUCH_LOG_BYTES = 128 << 20;
 
   /** Where its changes and its work for readers go. */
   public interface Outlet {
@@ -126,6 +132,12 @@ public final class Follower implements AutoCloseable {
       }
       busy = follow(log);
     }
+    OptionalLong retained = log == null ? OptionalLong.empty() : log.retainedBytes();
+    machine()
+        .commitIdlePositionsEvery(
+            timeline.storage().isRemote() && retained.orElse(0) < MUCH_LOG_BYTES
+                ? REMOTE_IDLE_POSITIONS
+                : LoadMachine.IDLE_POSITIONS);
     busy |= machine().advance();
     if (Math.abs(Host.current().millis() - requestedAt) >= LEAST_MILLIS_BETWEEN_REQUESTS
         && machine().takeCommitRequest()) {
@@ -133,10 +145,7 @@ public final class Follower implements AutoCloseable {
       outlet.requestCheckpoint();
     }
     requireNonNull(watch)
-        .note(
-            machine().rightAsOf(),
-            log == null ? OptionalLong.empty() : log.retainedBytes(),
-            machine().rescuedValues());
+        .note(machine().rightAsOf(), machine().rightThrough(), retained, machine().rescuedValues());
     return busy;
   }
 

@@ -54,6 +54,7 @@ final class LakeWatch implements AutoCloseable {
   private final Lull lull;
 
   private volatile long rightAsOf;
+  private volatile @Nullable String rightThrough;
   private volatile @Nullable Long retainedLogBytes;
   private volatile long rescuedValues;
   private volatile boolean closed;
@@ -79,7 +80,8 @@ final class LakeWatch implements AutoCloseable {
     nudges.release();
   }
 
-  void note(long liveAsOf, OptionalLong retained, long rescued) {
+  void note(long liveAsOf, @Nullable String liveThrough, OptionalLong retained, long rescued) {
+    rightThrough = liveThrough;
     rescuedValues = rescued;
     rightAsOf = liveAsOf;
     retainedLogBytes = retained.isPresent() ? retained.getAsLong() : null;
@@ -165,6 +167,7 @@ final class LakeWatch implements AutoCloseable {
         Host.current().millis(),
         timeline.storage().isRemote() ? LONGEST_LULL.toMillis() : 0,
         rightAsOf,
+        rightThrough,
         retainedLogBytes,
         rescuedValues,
         ended);

@@ -19,12 +19,14 @@ public record PipelineFolder(Storage storage, String path) {
    *
    * @param lullMillis how much later than usual the next beat may come, while there are no commits
    * @param rightAsOf the source time up to which its live tables are right
+   * @param rightThrough the same as a position in the log
    * @param retainedLogBytes how much log the source keeps for it, if it keeps any
    */
   public record Heartbeat(
       long time,
       long lullMillis,
       long rightAsOf,
+      @Nullable String rightThrough,
       @Nullable Long retainedLogBytes,
       long rescuedValues,
       boolean ended) {}
