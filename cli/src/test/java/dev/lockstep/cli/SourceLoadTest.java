@@ -266,11 +266,10 @@ class SourceLoadTest extends PostgresTest {
   @Test
   void theHeartbeatClaimsAPositionOnlyOnceTheLakeHasAllChangesUpToIt() throws Exception {
     flink.put("execution.checkpointing.interval", "1500ms");
-    sql("CREATE TABLE t (id int PRIMARY KEY)");
     try (Running run = start()) {
       run.awaitState("t", "live");
-      for (int id = 1; id <= 3; id++) {
-        sql("INSERT INTO t VALUES (%d)".formatted(id));
+      for (int id = 2; id <= 4; id++) {
+        sql("INSERT INTO t VALUES (%d, 0)".formatted(id));
         long mark =
             LogSequenceNumber.valueOf(value("SELECT pg_logical_emit_message(true, 'test', '')"))
                 .asLong();

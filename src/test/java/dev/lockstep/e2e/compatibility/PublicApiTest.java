@@ -50,7 +50,7 @@ class PublicApiTest {
     }
     Stream.concat(SqlOptions.ALL.stream(), SessionOptions.ALL.stream())
         .forEach(option -> api.add("option " + option.key()));
-    for (Class<?> command : Cli.class.getAnnotation(CommandLine.Command.class).subcommands()) {
+    for (Class<?> command : Cli.COMMANDS) {
       CommandLine.Model.CommandSpec spec = new CommandLine(command).getCommandSpec();
       spec.optionsMap().keySet().forEach(flag -> api.add("command " + spec.name() + " " + flag));
     }

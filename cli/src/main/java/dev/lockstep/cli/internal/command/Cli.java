@@ -9,13 +9,14 @@ import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.util.List;
+import java.util.Set;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
 /** The command line. Results go to standard output, and all else to standard error. */
 @Command(name = "lockstep", description = "Keeps Parquet lake tables in step with a database.")
 public final class Cli {
-  private static final List<Class<?>> COMMANDS =
+  public static final List<Class<?>> COMMANDS =
       List.of(
           DemoCommand.class,
           RunCommand.class,
@@ -42,6 +43,9 @@ public final class Cli {
           RestoreCommand.class,
           LocksCommand.class,
           CompletionCommand.class);
+
+  private static final Set<Class<?>> NEEDING_OTHERS =
+      Set.of(DemoCommand.class, CompletionCommand.class);
 
   @CommandLine.Option(
       names = {"-h", "--help"},
@@ -78,7 +82,7 @@ public final class Cli {
         COMMANDS.stream()
             .filter(
                 command ->
-                    command != CompletionCommand.class
+                    !NEEDING_OTHERS.contains(command)
                         && arguments.length > 0
                         && command.getAnnotation(Command.class).name().equals(arguments[0]))
             .toList();

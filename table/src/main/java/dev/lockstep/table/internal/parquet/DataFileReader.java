@@ -276,18 +276,17 @@ public final class DataFileReader {
       if (!footer.has(shape)) {
         fields[position] = FieldReader.absent(schema.fields().get(position), row);
       } else if (shape.isLeaf()) {
-        fields[position] = openLeaf(group, shape);
+        LeafCursor column = openLeaf(group, shape);
+        fields[position] = column;
+        if (schema.key().equals(List.of(shape.id()))
+            && shape.type().is(LogicalTypeFamily.INTEGER_NUMERIC)) {
+          integerKey = column;
+        }
       } else {
         fields[position] =
             new FieldReader.Nested(shape, leaf -> openLeaf(group, leaf), fields.length);
       }
     }
-    integerKey =
-        schema.key().size() == 1
-                && schema.field(schema.key().get(0)).type().is(LogicalTypeFamily.INTEGER_NUMERIC)
-                && fields[schema.positionOf(schema.key().get(0))] instanceof LeafCursor column
-            ? column
-            : null;
     ColumnShape mark = ColumnShape.of(schema, FieldCatalog.TOMBSTONE);
     marks = schema.isKeyed() && footer.has(mark) ? openLeaf(group, mark) : null;
     groupRows = Math.toIntExact(group.getNum_rows());
