@@ -6,19 +6,23 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.types.Row;
 
 /**
  * Flink CDC into Paimon, in a JVM of its own. The source is set to be faster than by default: it
- * has chunks as large as ours, and does not read the log for each.
+ * has larger chunks, and does not read the log for each. It holds chunks in the heap, so they are
+ * smaller than ours.
  */
 public final class PaimonTrial {
   private static final String PASSWORD = "PGPASSWORD";
+  private static final Duration PATIENCE = Duration.ofMinutes(10);
 
   record Order(String columns, String source, long rows, long cents) {}
 
@@ -31,7 +35,7 @@ public final class PaimonTrial {
       throws IOException, InterruptedException {
     return new TrialJvm(
             "4g",
-            List.of(),
+            List.of("-XX:+ExitOnOutOfMemoryError"),
             List.of("paimon", "hadoop", "flink-cdc"),
             Map.of(PASSWORD, database.password()))
         .run(
@@ -54,7 +58,7 @@ public final class PaimonTrial {
     session.executeSql(
         """
         CREATE TEMPORARY TABLE changes (%s) WITH (%s, 'hostname' = '127.0.0.1', 'password' = '%s', 'database-name' = 'feed',
-        'table-name' = 't', 'scan.incremental.snapshot.chunk.size' = '100000', 'scan.incremental.snapshot.backfill.skip' = 'true',
+        'table-name' = 't', 'scan.incremental.snapshot.chunk.size' = '20000', 'scan.incremental.snapshot.backfill.skip' = 'true',
         'debezium.poll.interval.ms' = '10')
         """
             .formatted(columns, order.source, System.getenv(PASSWORD)));
@@ -65,7 +69,12 @@ public final class PaimonTrial {
         session.executeSql("INSERT INTO t SELECT * FROM changes").getJobClient().orElseThrow();
     long start = System.nanoTime();
     CompletableFuture<?> ended = job.getJobExecutionResult();
-    while (rowsIn(folder.resolve("lake/default.db/t/snapshot")) < order.rows) {
+    Path snapshots = folder.resolve("lake/default.db/t/snapshot");
+    while (rowsIn(snapshots) < order.rows) {
+      if (System.nanoTime() - start > PATIENCE.toNanos()) {
+        throw new TimeoutException(
+            "Paimon has only %d rows after %s.".formatted(rowsIn(snapshots), PATIENCE));
+      }
       if (ended.isDone()) {
         throw new IllegalStateException("The job has ended: " + ended.get());
       }
