@@ -1,16 +1,14 @@
 package dev.lockstep.mysql.internal;
 
+import dev.lockstep.source.internal.connector.TextValues;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
-import java.util.stream.LongStream;
 import org.apache.commons.lang3.StringUtils;
 
 /** Prints MySQL's packed decimals, dates and times as the server does, zero dates included. */
 final class Packed {
   private static final int GROUP_DIGITS = 9;
   private static final int[] BYTES_FOR_DIGITS = {0, 1, 1, 2, 2, 3, 3, 4, 4, 4};
-  private static final long[] POWERS_OF_TEN =
-      LongStream.iterate(1, power -> 10 * power).limit(GROUP_DIGITS).toArray();
   private static final int FRACTION_BITS = 24;
   private static final int MICRO_DIGITS = 6;
   private static final int LONGEST_TIMESTAMP = 26;
@@ -136,7 +134,7 @@ final class Packed {
   }
 
   private static StringBuilder pad(StringBuilder text, long number, int digits) {
-    for (int zeros = digits - 1; zeros > 0 && number < POWERS_OF_TEN[zeros]; zeros--) {
+    for (int zeros = digits - 1; zeros > 0 && number < TextValues.powerOfTen(zeros); zeros--) {
       text.append('0');
     }
     return text.append(number);

@@ -1,5 +1,7 @@
 package dev.lockstep.postgres.internal;
 
+import static dev.lockstep.source.internal.connector.TextValues.powerOfTen;
+
 import dev.lockstep.source.internal.connector.EncodedRows;
 import dev.lockstep.source.internal.connector.Unrescued;
 import dev.lockstep.source.internal.jdbc.Sql;
@@ -9,7 +11,6 @@ import java.time.LocalDate;
 import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
-import java.util.stream.LongStream;
 import org.apache.flink.shaded.guava33.com.google.common.base.Utf8;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.writer.BinaryWriter;
@@ -125,10 +126,6 @@ final class BinaryValues {
    */
   private static Decoder numeric(DecimalType type) {
     int scale = type.getScale();
-    long[] powers =
-        LongStream.iterate(1, power -> 10 * power)
-            .limit(type.getPrecision() + DIGITS_IN_A_GROUP)
-            .toArray();
     int precision = type.getPrecision();
     return (bytes, from, to, row, position) -> {
       int sign = shortAt(bytes, from + 2 * Short.BYTES);
@@ -143,9 +140,9 @@ final class BinaryValues {
             exponent > -DIGITS_IN_A_GROUP
                 && exponent < precision
                 && (precision - exponent >= DIGITS_IN_A_GROUP
-                    || group < powers[precision - exponent])
-                && (exponent >= 0 || group % powers[-exponent] == 0));
-        unscaled += exponent >= 0 ? group * powers[exponent] : group / powers[-exponent];
+                    || group < powerOfTen(precision - exponent))
+                && (exponent >= 0 || group % powerOfTen(-exponent) == 0));
+        unscaled += exponent >= 0 ? group * powerOfTen(exponent) : group / powerOfTen(-exponent);
       }
       row.writeLong(position, sign == 0 ? unscaled : -unscaled);
     };

@@ -16,7 +16,6 @@ import picocli.CommandLine;
 
 /** What every command has. Picocli fills the annotated fields of commands before it calls them. */
 abstract class BaseCommand implements Callable<Integer> {
-
   private static final Logger LOG = LoggerFactory.getLogger(BaseCommand.class);
 
   @CommandLine.Spec CommandLine.Model.CommandSpec spec;
@@ -41,7 +40,6 @@ abstract class BaseCommand implements Callable<Integer> {
   static void whilePinned(
       Timeline timeline, WarehouseState state, ThrowingRunnable<IOException> read)
       throws IOException {
-
     try (ReadLease lease = ReadLease.on(timeline, state)) {
       Thread onExit = ShutdownHookUtil.addShutdownHook(lease, "a pin", LOG);
       try {

@@ -59,6 +59,11 @@ public final class TextValues {
     };
   }
 
+  /** For an exponent from 0 to 18. */
+  public static long powerOfTen(int exponent) {
+    return POWERS_OF_TEN[exponent];
+  }
+
   public static String ascii(byte[] text) {
     return new String(text, StandardCharsets.ISO_8859_1);
   }

@@ -76,15 +76,11 @@ final class PageStatistics {
     int bEnd = b + values.sizeAt(b);
     int order =
         Long.compareUnsigned(
-            prefix(bytes, a + Integer.BYTES, aEnd), prefix(bytes, b + Integer.BYTES, bEnd));
+            ByteSink.prefixAt(bytes, a + Integer.BYTES, aEnd - a - Integer.BYTES),
+            ByteSink.prefixAt(bytes, b + Integer.BYTES, bEnd - b - Integer.BYTES));
     return order != 0
         ? order
         : Arrays.compareUnsigned(bytes, a + Integer.BYTES, aEnd, bytes, b + Integer.BYTES, bEnd);
-  }
-
-  private static long prefix(byte[] bytes, int from, int to) {
-    long word = ByteSink.longAt(bytes, from);
-    return to - from >= Long.BYTES ? word : word & ~(-1L >>> (Byte.SIZE * (to - from)));
   }
 
   private static void boundEach(PrimitiveType type, PlainValues values, Statistics<?> statistics) {

@@ -80,7 +80,12 @@ public final class ByteSink {
 
   /** The first eight bytes, with zeros past the end. */
   public long prefix() {
-    long word = longAt(bytes, 0);
+    return prefixAt(bytes, 0, length);
+  }
+
+  /** The same for a stretch of an array, which must have eight bytes from the offset on. */
+  public static long prefixAt(byte[] bytes, int offset, int length) {
+    long word = longAt(bytes, offset);
     return length >= Long.BYTES ? word : word & ~(-1L >>> (Byte.SIZE * length));
   }
 

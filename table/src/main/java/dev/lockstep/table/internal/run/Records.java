@@ -75,8 +75,7 @@ final class Records {
       return 0;
     }
     // A row of at least eight bytes follows every key, so this never reads past the block.
-    long word = ByteSink.longAt(block, RowBlock.keyOffset((int) address) + depth);
-    return left >= Long.BYTES ? word : word & (-1L << (Byte.SIZE * (Long.BYTES - left)));
+    return ByteSink.prefixAt(block, RowBlock.keyOffset((int) address) + depth, left);
   }
 
   private byte[] block(long address) {
