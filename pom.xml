@@ -318,7 +318,7 @@
           <version>3.5.4</version>
           <configuration>
             <!-- Most tests end before the optimizing compiler has paid for itself. -->
-            <argLine>-Xmx2g -XX:+UseParallelGC -XX:TieredStopAtLevel=1 "-Djava.io.tmpdir=${test.tmp}"</argLine>
+            <argLine>-Xmx2g -XX:+UseParallelGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m "-Djava.io.tmpdir=${test.tmp}"</argLine>
             <forkCount>2</forkCount>
             <environmentVariables>
               <AWS_ACCESS_KEY_ID>lockstep-test</AWS_ACCESS_KEY_ID>

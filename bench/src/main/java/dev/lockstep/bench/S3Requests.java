@@ -39,8 +39,13 @@ public final class S3Requests {
   /** One fold's worth. */
   private static final int COMMITS = 50;
 
-  private static final Duration SETTLING = Duration.ofMinutes(2);
-  private static final int IDLE_MINUTES = 3;
+  /**
+   * The pauses of an idle pipeline grow for some minutes, and it makes its first hourly search for
+   * orphans.
+   */
+  private static final Duration SETTLING = Duration.ofMinutes(6);
+
+  private static final int IDLE_MINUTES = 5;
 
   private enum Kind {
     TIMELINE,

@@ -29,6 +29,19 @@ final class ReaderProcess {
   private static final Path MODULE = Path.of(System.getProperty("lockstep.readers"));
   private static final Map<String, ReaderProcess> RUNNING = new HashMap<>();
 
+  /**
+   * Standard output carries the replies, so the JVM must not warn there. The engines generate
+   * classes for each query, which overflow the small code cache that goes with the quick compiler.
+   */
+  private static final List<String> JVM_OPTIONS =
+      List.of(
+          "-Xmx2g",
+          "-XX:TieredStopAtLevel=1",
+          "-XX:ReservedCodeCacheSize=240m",
+          "-XX:+DisplayVMOutputToStderr",
+          "-Xlog:disable",
+          "-Xlog:all=warning:stderr");
+
   private final Writer requests;
   private final BufferedReader replies;
   private final Path log;
@@ -49,9 +62,8 @@ final class ReaderProcess {
         new ArrayList<>(
             List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Xmx2g",
-                "-XX:+UseParallelGC",
-                "-XX:TieredStopAtLevel=1"));
+                "-XX:+UseParallelGC"));
+    command.addAll(JVM_OPTIONS);
     Stream.of(
             "java.lang",
             "java.lang.invoke",
@@ -81,17 +93,17 @@ final class ReaderProcess {
             Optional.ofNullable(System.getenv("LOCKSTEP_TEST_TRINO"))
                 .map(Path::of)
                 .filter(Files::exists));
-    return shared(
-        "trino",
+    List<String> command = new ArrayList<>();
+    command.add(Installed.program("LOCKSTEP_TEST_JAVA_25", "java").toString());
+    command.addAll(JVM_OPTIONS);
+    command.addAll(
         List.of(
-            Installed.program("LOCKSTEP_TEST_JAVA_25", "java").toString(),
-            "-Xmx2g",
             "-XX:+UseSerialGC",
-            "-XX:TieredStopAtLevel=1",
             "--add-modules=jdk.incubator.vector",
             "-cp",
             withCatalogDriver(classpath),
             MODULE.resolve("trino/TrinoReader.java").toString()));
+    return shared("trino", command);
   }
 
   static synchronized ReaderProcess python(String library) throws IOException {

@@ -34,7 +34,7 @@ public final class PaimonTrial {
   static Seconds run(FeedDatabase database, List<Column> columns, long rows, long cents)
       throws IOException, InterruptedException {
     return new TrialJvm(
-            "4g",
+            "12g",
             List.of("-XX:+ExitOnOutOfMemoryError"),
             List.of("paimon", "hadoop", "flink-cdc"),
             Map.of(PASSWORD, database.password()))
