@@ -1,7 +1,6 @@
 package dev.lockstep.sql;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.SoftAssertions.assertSoftly;
 
 import java.sql.SQLException;
 import org.junit.jupiter.api.BeforeEach;
@@ -221,28 +220,5 @@ class AnswerTest extends SqlTest {
         SELECT '2024-11-03 01:30:00'::timestamptz::text => 2024-11-03 01:30:00-04:00
         SELECT '2024-01-01 10:00:00Z'::timestamp => 2024-01-01 05:00:00
         """);
-  }
-
-  /** Each line has a query, an arrow, and its rows in order or a part of its error. */
-  private void answers(String lines) {
-    assertSoftly(
-        softly -> {
-          for (String line : lines.lines().toList()) {
-            String[] parts = line.split(" => ", 2);
-            softly.check(() -> answer(parts[0], parts[1]));
-          }
-        });
-  }
-
-  private void answer(String query, String expected) {
-    if (expected.startsWith("error ")) {
-      assertThat(failure(query)).as(query).contains(expected.substring("error ".length()));
-      return;
-    }
-    try {
-      assertThat(String.join(";", query(query))).as(query).isEqualTo(expected);
-    } catch (SQLException e) {
-      throw new AssertionError(query + ": " + e.getMessage(), e);
-    }
   }
 }

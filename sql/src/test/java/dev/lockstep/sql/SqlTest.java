@@ -3,6 +3,7 @@ package dev.lockstep.sql;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.assertj.core.api.SoftAssertions.assertSoftly;
 
 import dev.lockstep.committer.testing.LakeTest;
 import java.sql.Connection;
@@ -105,5 +106,28 @@ abstract class SqlTest extends LakeTest {
         CREATE TABLE moves (payer BIGINT, payee BIGINT, cents BIGINT, at TIMESTAMP);
         INSERT INTO wallets VALUES (1, 1000), (2, 1000), (17, 1000), (42, 1000);
         """);
+  }
+
+  /** Each line has a query, an arrow, and its rows in order or a part of its error. */
+  void answers(String lines) {
+    assertSoftly(
+        softly -> {
+          for (String line : lines.lines().toList()) {
+            String[] parts = line.split(" => ", 2);
+            softly.check(() -> answer(parts[0], parts[1]));
+          }
+        });
+  }
+
+  private void answer(String query, String expected) {
+    if (expected.startsWith("error ")) {
+      assertThat(failure(query)).as(query).contains(expected.substring("error ".length()));
+      return;
+    }
+    try {
+      assertThat(String.join(";", query(query))).as(query).isEqualTo(expected);
+    } catch (SQLException e) {
+      throw new AssertionError(query + ": " + e.getMessage(), e);
+    }
   }
 }

@@ -48,7 +48,7 @@ public final class Ddl {
   /** Creates or alters the table to have these columns, and returns the commit. */
   public long define(String... columns) throws IOException {
     if (!statements.create(with(columns), Remarks::of)) {
-      statements.alter(layout(), with(columns), Map.of(), Remarks::of);
+      statements.alter(layout(), with(columns), Map.of(), Map.of(), Remarks::of);
     }
     return timeline.latest().head().number();
   }
@@ -91,7 +91,7 @@ public final class Ddl {
 
   private void remark(Function<Schema, Remarks> remarks) throws IOException {
     TableLayout table = layout();
-    statements.alter(table, table.schema().toDefinition(name), Map.of(), remarks);
+    statements.alter(table, table.schema().toDefinition(name), Map.of(), Map.of(), remarks);
   }
 
   private static Remarks remarks(List<Remarks.Check> checks, Map<Integer, String> defaults) {

@@ -93,6 +93,14 @@ final class Interactive {
     return result;
   }
 
+  boolean hasUsedTables() {
+    return tally.hasTables();
+  }
+
+  boolean hasFailed() {
+    return failure != null;
+  }
+
   void commit() throws IOException {
     detachResults();
     guarded(() -> transaction == null ? 0L : transaction.commit());

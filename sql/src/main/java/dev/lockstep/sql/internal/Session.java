@@ -1,5 +1,6 @@
 package dev.lockstep.sql.internal;
 
+import com.google.common.collect.Streams;
 import dev.lockstep.committer.TransactionPlan;
 import dev.lockstep.committer.internal.read.InStep;
 import dev.lockstep.committer.internal.read.ReadLease;
@@ -7,11 +8,14 @@ import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.sql.internal.catalog.Catalog;
 import dev.lockstep.sql.internal.catalog.Definitions;
+import dev.lockstep.sql.internal.catalog.Hosting;
 import dev.lockstep.sql.internal.catalog.Inquiries;
 import dev.lockstep.sql.internal.external.ExternalTables;
 import dev.lockstep.sql.internal.query.Execution;
+import dev.lockstep.sql.internal.query.Plan;
 import dev.lockstep.sql.internal.query.Planner;
 import dev.lockstep.sql.internal.query.Reads;
+import dev.lockstep.sql.internal.query.Variables;
 import dev.lockstep.sql.internal.text.Command;
 import dev.lockstep.sql.internal.value.SqlError;
 import dev.lockstep.table.LockstepException;
@@ -24,6 +28,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.LongStream;
@@ -52,6 +57,7 @@ public final class Session implements Closeable {
   private final SharedLake lake;
   private final Timeline timeline;
   private final ExternalTables externals;
+  private final Hosting hosting;
   private final Lock lock = new ReentrantLock();
   private Options options;
   private String schema = Catalog.DEFAULT_SCHEMA;
@@ -62,6 +68,12 @@ public final class Session implements Closeable {
 
   /** Makes the warehouse if it is not there. */
   public Session(String warehouse, Map<String, String> settings) throws IOException {
+    this(warehouse, settings, Hosting.EMBEDDED);
+  }
+
+  public Session(String warehouse, Map<String, String> settings, Hosting hosting)
+      throws IOException {
+    this.hosting = hosting;
     options = Options.parse(settings, SessionOptions.ALL);
     externals = new ExternalTables(options);
     lake = SharedLake.open(warehouse, options);
@@ -69,7 +81,7 @@ public final class Session implements Closeable {
   }
 
   public Catalog catalog() throws IOException {
-    return new Catalog(timeline, timeline.latest(), externals);
+    return catalogAt(timeline.latest());
   }
 
   public String schema() {
@@ -82,6 +94,19 @@ public final class Session implements Closeable {
 
   public boolean isInTransaction() {
     return interactive != null;
+  }
+
+  /**
+   * Whether the open transaction has read or written a table. If not, it can be begun again
+   * unnoticed.
+   */
+  public boolean hasUsedTables() {
+    return interactive != null && interactive.hasUsedTables();
+  }
+
+  /** Whether the open transaction has been rolled back, and waits to be ended. */
+  public boolean hasFailed() {
+    return interactive != null && interactive.hasFailed();
   }
 
   /** Without it, each statement that a transaction can run begins one. */
@@ -99,19 +124,34 @@ public final class Session implements Closeable {
 
   /** The {@code check} is run now and then, and throws to stop the statement. */
   public Result execute(Call call, Runnable check) throws IOException {
-    return locked(
-        () ->
-            dispatch(
-                call, new Execution.Setting(zone(), options.get(SessionOptions.MEMORY), check)));
+    return locked(() -> dispatch(call, settingWith(check)));
   }
 
   /**
-   * Runs changes together, in the open transaction or else as one atomic block, and returns each
+   * The plan of the rows that a statement would give, if any. For a block, they are its last
+   * query's. Nothing is run.
+   */
+  public Optional<Plan> describe(Call call) throws IOException {
+    return !call.command.givesRows()
+        ? Optional.empty()
+        : locked(
+            () -> {
+              Catalog catalog = catalog();
+              return answer(call, catalog)
+                  .or(
+                      () ->
+                          Streams.findLast(
+                              plan(callsOf(call), catalog).stream()
+                                  .flatMap(step -> step.query().stream())));
+            });
+  }
+
+  /**
+   * * Runs changes together, in the open transaction or else as one atomic block, and returns each
    * one's count.
    */
   public long[] executeBatch(List<Call> calls, Runnable check) throws IOException {
-    Execution.Setting setting =
-        new Execution.Setting(zone(), options.get(SessionOptions.MEMORY), check);
+    Execution.Setting setting = settingWith(check);
     calls.forEach(call -> requireAllowed(call.command));
     return locked(
         () -> {
@@ -143,24 +183,40 @@ public final class Session implements Closeable {
       options = Options.parse(changed, SessionOptions.ALL);
     } else if (command instanceof Command.Use use) {
       schema = catalog().schema(use.schema());
-    } else if (command instanceof Command.Inquiry inquiry) {
-      requireOutside("SHOW or DESCRIBE");
+    } else if (command instanceof Command.Inquiry || command instanceof Command.Explain) {
+      if (command instanceof Command.Inquiry) {
+        requireOutside("SHOW or DESCRIBE");
+      }
       return new Result(
-          Inquiries.answer(inquiry, catalog(), schema), new Execution(Reads.SNAPSHOT, setting));
+          answer(call, catalog()).orElseThrow(), new Execution(Reads.SNAPSHOT, setting));
     } else if (command instanceof Command.Definition definition) {
       define(definition, setting);
-    } else if (command instanceof Command.Atomic block) {
-      return run(
-          Work.Kind.BLOCK,
-          block.body().stream().map(inner -> new Call(inner, call.batch)).toList(),
-          new ArrayList<>(),
-          setting);
+    } else if (command instanceof Command.Atomic) {
+      return run(Work.Kind.BLOCK, callsOf(call), new ArrayList<>(), setting);
     } else if (commitsByItself() && !(command instanceof Command.Change)) {
       return read(call, setting);
     } else {
       return run(Work.Kind.STATEMENT, List.of(call), new ArrayList<>(), setting);
     }
     return new Result(0);
+  }
+
+  /** The rows of SHOW, DESCRIBE or EXPLAIN. */
+  private Optional<Plan> answer(Call call, Catalog catalog) {
+    if (call.command instanceof Command.Explain explain) {
+      Planner planner = planner(catalog, call.batch.get(0), new Variables());
+      Step unused = new Step(explain.statement(), call.batch, parameters -> planner);
+      return Optional.of(Inquiries.explanation(planner.explanation()));
+    }
+    return call.command instanceof Command.Inquiry inquiry
+        ? Optional.of(Inquiries.answer(inquiry, catalog, schema))
+        : Optional.empty();
+  }
+
+  private static List<Call> callsOf(Call call) {
+    return call.command instanceof Command.Atomic block
+        ? block.body().stream().map(inner -> new Call(inner, call.batch)).toList()
+        : List.of(call);
   }
 
   private void control(Command.Control control) throws IOException {
@@ -180,17 +236,18 @@ public final class Session implements Closeable {
 
   private void define(Command.Definition definition, Execution.Setting setting) throws IOException {
     requireOutside("DDL");
+    Catalog catalog = catalog();
     if (definition instanceof Command.CreateExternal external) {
+      catalog.requireExternalTablesAllowed();
       externals.bindCredentialsOf(external);
     }
-    Catalog catalog = catalog();
     boolean before = autoCommit;
     autoCommit = true;
     try {
       new Definitions(
               lake.transactor,
               catalog,
-              planner(catalog, List.of()),
+              planner(catalog, List.of(), new Variables()),
               inner -> dispatch(new Call(inner), setting).close())
           .run(definition);
     } finally {
@@ -205,13 +262,7 @@ public final class Session implements Closeable {
    */
   private Result run(Work.Kind kind, List<Call> calls, List<Step> steps, Execution.Setting setting)
       throws IOException {
-    Work work =
-        new Work(
-            kind,
-            state -> {
-              Catalog catalog = new Catalog(timeline, state, externals);
-              return calls.stream().map(call -> plan(call, catalog)).toList();
-            });
+    Work work = new Work(kind, state -> plan(calls, catalogAt(state)));
     return commitsByItself() ? atomically(work, steps, setting) : begun().run(work, steps, setting);
   }
 
@@ -253,7 +304,7 @@ public final class Session implements Closeable {
   /** Runs a query or an ASSERT outside any transaction. */
   private Result read(Call call, Execution.Setting setting) throws IOException {
     WarehouseState latest = timeline.latest();
-    Catalog catalog = new Catalog(timeline, latest, externals);
+    Catalog catalog = catalogAt(latest);
     Step step = plan(call, catalog);
     List<Integer> tables = Step.tablesOf(List.of(step));
     WarehouseState read = InStep.of(timeline, latest, tables);
@@ -283,11 +334,37 @@ public final class Session implements Closeable {
   }
 
   private Step plan(Call call, Catalog catalog) {
-    return new Step(call.command, call.batch, parameters -> planner(catalog, parameters));
+    return plan(List.of(call), catalog).get(0);
   }
 
-  private Planner planner(Catalog catalog, List<@Nullable Object> parameters) {
-    return new Planner(new Planner.Context(catalog, schema, zone(), parameters));
+  /** In their order, since each sees the variables that those before it declare. */
+  private List<Step> plan(List<Call> calls, Catalog catalog) {
+    Variables variables = new Variables();
+    List<Step> steps = new ArrayList<>();
+    calls.forEach(
+        call ->
+            steps.add(
+                new Step(
+                    call.command,
+                    call.batch,
+                    parameters -> planner(catalog, parameters, variables))));
+    return steps;
+  }
+
+  private Planner planner(Catalog catalog, List<@Nullable Object> parameters, Variables variables) {
+    return new Planner(
+        new Planner.Context(catalog, schema, zone(), parameters),
+        hosting.functions(catalog),
+        variables);
+  }
+
+  private Catalog catalogAt(WarehouseState state) {
+    return new Catalog(timeline, state, externals, hosting);
+  }
+
+  private Execution.Setting settingWith(Runnable check) {
+    return new Execution.Setting(
+        zone(), options.get(SessionOptions.MEMORY), check, hosting::reserve);
   }
 
   private Interactive begun() {

@@ -48,14 +48,12 @@ public final class SessionOptions {
   static final List<Option<?>> OWN =
       List.of(CONFLICTS, MOST_TABLES, MOST_VIEWS, MOST_WRITES, LONGEST, LONGEST_IDLE, MEMORY, ZONE);
 
+  /** Those of a server's sessions, which have no external tables. */
+  public static final List<Option<?>> SERVED =
+      Stream.of(OWN, ConcurrencyOptions.ALL, StorageOptions.ALL).flatMap(List::stream).toList();
+
   public static final List<Option<?>> ALL =
-      Stream.of(
-              OWN,
-              List.<Option<?>>of(Credentials.OPTIONS),
-              ConcurrencyOptions.ALL,
-              StorageOptions.ALL)
-          .flatMap(List::stream)
-          .toList();
+      Stream.concat(SERVED.stream(), Stream.of(Credentials.OPTIONS)).toList();
 
   private SessionOptions() {}
 

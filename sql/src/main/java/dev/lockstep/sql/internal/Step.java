@@ -1,7 +1,6 @@
 package dev.lockstep.sql.internal;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElseGet;
 
 import dev.lockstep.committer.internal.read.InStep;
 import dev.lockstep.committer.internal.read.StateSnapshot;
@@ -9,15 +8,13 @@ import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.committer.internal.transaction.OpenTransaction;
 import dev.lockstep.sql.internal.change.Mutation;
 import dev.lockstep.sql.internal.change.Pending;
+import dev.lockstep.sql.internal.change.ReturnedRows;
 import dev.lockstep.sql.internal.query.Execution;
 import dev.lockstep.sql.internal.query.Plan;
 import dev.lockstep.sql.internal.query.Planner;
 import dev.lockstep.sql.internal.query.Reads;
 import dev.lockstep.sql.internal.query.Source;
 import dev.lockstep.sql.internal.text.Command;
-import dev.lockstep.sql.internal.text.Lexer;
-import dev.lockstep.sql.internal.text.Token;
-import dev.lockstep.sql.internal.value.SqlError;
 import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.schema.TableLayout;
 import java.io.IOException;
@@ -28,14 +25,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One statement that a transaction can run, planned for each of its sets of parameters. */
 final class Step {
-  private record Planned(@Nullable Plan query, @Nullable Mutation mutation) {}
+  /** A change with RETURNING has a {@code query} too. */
+  private record Planned(
+      @Nullable Plan query,
+      @Nullable Mutation mutation,
+      @Nullable ReturnedRows returned,
+      @Nullable Directive directive) {}
 
   private final Command command;
   private final List<List<@Nullable Object>> batch;
@@ -44,6 +45,9 @@ final class Step {
 
   /** How many rows each set of parameters changed in the last run. */
   final long[] counts;
+
+  /** How many of the next steps the last run has passed by. */
+  private int skipped;
 
   Step(
       Command command,
@@ -58,6 +62,11 @@ final class Step {
           byShape.computeIfAbsent(
               Planner.shapeOf(parameters), shape -> plan(planners.apply(parameters))));
     }
+  }
+
+  /** The plan of its rows, if it gives any. */
+  Optional<Plan> query() {
+    return Optional.ofNullable(plans.get(0).query);
   }
 
   List<Source> sources() {
@@ -112,7 +121,8 @@ final class Step {
       throws IOException {
     Result rows = null;
     long count = 0;
-    for (Step step : steps) {
+    for (int next = 0; next < steps.size(); next += 1 + steps.get(next).skipped) {
+      Step step = steps.get(next);
       setting.check().run();
       Result result = step.run(transaction, setting);
       rows = result.hasRows() ? result.detach() : rows;
@@ -125,25 +135,28 @@ final class Step {
   Result run(@Nullable OpenTransaction transaction, Execution.Setting setting) throws IOException {
     Execution run =
         new Execution(transaction == null ? Reads.SNAPSHOT : Reads.in(transaction), setting);
-    if (command instanceof Command.Query) {
-      return new Result(requireNonNull(plans.get(0).query), run.with(batch.get(0)));
+    Planned first = plans.get(0);
+    if (first.mutation == null && first.query != null) {
+      return new Result(first.query, run.with(batch.get(0)));
     }
     try (run) {
-      if (command instanceof Command.Assert assertion) {
-        IntStream.range(0, batch.size())
-            .forEach(
-                i -> check(assertion, requireNonNull(plans.get(i).query), run.with(batch.get(i))));
+      if (first.directive != null) {
+        skipped = first.directive.run(run.with(batch.get(0)));
       } else {
         write(requireNonNull(transaction), run);
       }
-      return new Result(LongStream.of(counts).sum());
+      return first.query == null
+          ? new Result(LongStream.of(counts).sum())
+          : new Result(first.query, run).detach();
     }
   }
 
   private void write(OpenTransaction transaction, Execution run) throws IOException {
     for (int next = 0; next < batch.size(); ) {
       Mutation first = requireNonNull(plans.get(next).mutation);
-      try (Pending changes = new Pending(first.target())) {
+      ReturnedRows returned = plans.get(next).returned;
+      try (Pending changes =
+          new Pending(first.target(), returned == null ? row -> {} : returned.start(run))) {
         do {
           long before = changes.count();
           requireNonNull(plans.get(next).mutation).collect(run.with(batch.get(next)), changes);
@@ -154,27 +167,19 @@ final class Step {
     }
   }
 
-  private static void check(Command.Assert assertion, Plan condition, Execution run) {
-    if (!Boolean.TRUE.equals(condition.root().open(run).next()[0])) {
-      throw new SqlError(
-          SqlError.ASSERTION_FAILED,
-          "ASSERT failed: "
-              + requireNonNullElseGet(assertion.message(), () -> Token.sql(assertion.condition())));
-    }
-  }
-
   private Planned plan(Planner planner) {
     Planned planned;
     if (command instanceof Command.Change change) {
-      planned = new Planned(null, Mutation.of(change, planner));
+      Mutation mutation = Mutation.of(change, planner);
+      ReturnedRows returned =
+          change instanceof Command.Returning returning
+              ? new ReturnedRows(returning, mutation.target(), planner)
+              : null;
+      planned = new Planned(returned == null ? null : returned.query(), mutation, returned, null);
+    } else if (command instanceof Command.Procedural procedural) {
+      planned = new Planned(null, null, null, Directive.of(procedural, planner));
     } else {
-      planned =
-          new Planned(
-              planner.plan(
-                  command instanceof Command.Assert assertion
-                      ? Lexer.compose("SELECT (?) IS TRUE", assertion.condition())
-                      : ((Command.Query) command).tokens()),
-              null);
+      planned = new Planned(planner.plan(((Command.Query) command).tokens()), null, null, null);
     }
     sources.addAll(planner.sources());
     requirePastTablesTogether();

@@ -75,7 +75,12 @@ final class Tally {
         () -> {
           setting.check().run();
           requireTimeLeft();
-        });
+        },
+        setting.reserve());
+  }
+
+  boolean hasTables() {
+    return !tables.isEmpty();
   }
 
   long nanosLeft() {

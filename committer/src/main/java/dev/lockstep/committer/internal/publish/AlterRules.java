@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -25,14 +26,18 @@ final class AlterRules {
     this.before = before;
   }
 
-  static void check(TableLayout table, TableDefinition after, Map<String, String> renames) {
+  /** Older rows get a value in the {@code filled} columns. */
+  static void check(
+      TableLayout table, TableDefinition after, Map<String, String> renames, Set<String> filled) {
     AlterRules rules = new AlterRules(table.schema().toDefinition(table.name()));
     UnaryOperator<String> newName = name -> renames.getOrDefault(name, name);
     rules.checkRoles(after, newName);
     Map<String, LogicalType> oldTypes = new HashMap<>();
     table.schema().fields().forEach(old -> oldTypes.put(newName.apply(old.name()), old.type()));
     for (RowType.RowField column : after.rowType().getFields()) {
-      rules.checkType(column, oldTypes.get(column.getName()));
+      if (!filled.contains(column.getName())) {
+        rules.checkType(column, oldTypes.get(column.getName()));
+      }
     }
     int buckets = TableOptions.parse(after.options()).get(TableOptions.BUCKETS);
     if (table.schema().isKeyed() && buckets < table.schema().buckets()) {

@@ -14,6 +14,7 @@ import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.scan.Partitions;
 import dev.lockstep.table.internal.scan.StoredFilter;
 import dev.lockstep.table.internal.schema.Alteration;
+import dev.lockstep.table.internal.schema.Field;
 import dev.lockstep.table.internal.schema.Remarks;
 import dev.lockstep.table.internal.schema.Schema;
 import dev.lockstep.table.internal.schema.TableLayout;
@@ -61,17 +62,28 @@ public final class TableStatements {
    *
    * @param known the table as the definition's author saw it
    * @param renames new names by old
+   * @param initialValues by name, what older rows have in new columns, as {@link Field#initial}
    */
   public void alter(
       TableLayout known,
       TableDefinition definition,
       Map<String, String> renames,
+      Map<String, String> initialValues,
       Function<Schema, Remarks> remarks)
       throws IOException {
-    AlterRules.check(known, definition, renames);
+    AlterRules.check(known, definition, renames, initialValues.keySet());
     Binding before = Binding.of(known);
-    Alteration asked =
-        before.towards(before.next(new Reservations(publisher), definition, renames));
+    Binding after = before.next(new Reservations(publisher), definition, renames);
+    Schema wanted = after.layout().schema();
+    List<Field> fields =
+        wanted.fields().stream()
+            .map(
+                field ->
+                    initialValues.containsKey(field.name())
+                        ? field.withInitial(initialValues.get(field.name()))
+                        : field)
+            .toList();
+    Alteration asked = before.towards(after.withSchema(wanted.withFields(fields)));
     publish(
         Action.SCHEMA,
         List.of(known.name()),

@@ -86,10 +86,10 @@ public final class MaskFiles {
 
   /**
    * The masks of exactly these runs, which are all that overlap one another. Those that have to be
-   * made are stored too, if a scan could use them.
+   * made are stored too, if that is asked for and a scan could use them.
    */
-  public Map<String, RoaringBitmap> obtain(long commit, Schema schema, List<PlacedRun> runs)
-      throws IOException {
+  public Map<String, RoaringBitmap> obtain(
+      long commit, Schema schema, List<PlacedRun> runs, boolean stores) throws IOException {
     Bucket bucket = runs.get(0).run().bucket();
     String wanted = digest(ids(runs));
     for (Listed listed : newestFirst(bucket)) {
@@ -99,7 +99,7 @@ public final class MaskFiles {
         return stored;
       }
     }
-    if (!runs.stream().allMatch(placed -> placed.run().bucket().equals(bucket))) {
+    if (!stores || !runs.stream().allMatch(placed -> placed.run().bucket().equals(bucket))) {
       return Masks.compute(storage, schema, runs.stream().map(PlacedRun::run).toList());
     }
     return make(commit, schema, runs);

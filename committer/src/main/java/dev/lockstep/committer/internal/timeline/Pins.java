@@ -6,6 +6,7 @@ import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Readers' promises that keep a commit, and all later ones, from being cleaned. A reader pins and
@@ -32,11 +33,15 @@ public final class Pins {
   }
 
   public void put(Pin pin) throws IOException {
-    storage.replace(path(pin), StoredJson.encode(pin, FORMAT));
+    storage.replace(path(pin.id), StoredJson.encode(pin, FORMAT));
   }
 
   public void remove(Pin pin) throws IOException {
-    storage.delete(path(pin));
+    storage.delete(path(pin.id));
+  }
+
+  public Optional<Pin> find(String id) throws IOException {
+    return StoredJson.find(storage, path(id), Pin.class);
   }
 
   public List<Pin> list() throws IOException {
@@ -49,7 +54,7 @@ public final class Pins {
     return pins;
   }
 
-  private static String path(Pin pin) {
-    return FOLDER + "/" + pin.id + ".json";
+  private static String path(String id) {
+    return FOLDER + "/" + id + ".json";
   }
 }

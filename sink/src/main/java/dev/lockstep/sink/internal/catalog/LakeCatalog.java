@@ -135,6 +135,7 @@ final class LakeCatalog extends DatabaseCatalog {
                       known,
                       definition,
                       renames,
+                      Map.of(),
                       schema -> CatalogTables.remarks(resolved, schema)));
     }
   }

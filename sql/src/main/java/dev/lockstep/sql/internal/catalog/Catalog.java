@@ -15,6 +15,7 @@ import dev.lockstep.sql.internal.query.Execution;
 import dev.lockstep.sql.internal.query.Source;
 import dev.lockstep.sql.internal.text.Name;
 import dev.lockstep.sql.internal.text.Token;
+import dev.lockstep.sql.internal.value.SqlError;
 import dev.lockstep.sql.internal.value.StoredValues;
 import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.config.Options;
@@ -30,6 +31,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.function.FunctionWithException;
 import org.jspecify.annotations.Nullable;
@@ -53,6 +55,7 @@ public final class Catalog implements Source.Finder {
 
   final WarehouseState state;
   final ExternalTables externals;
+  private final Hosting hosting;
   private final Timeline timeline;
   private final StateSnapshot snapshot;
 
@@ -67,18 +70,21 @@ public final class Catalog implements Source.Finder {
 
   /** For names and definitions. It has no credentials for external tables. */
   Catalog(Timeline timeline, WarehouseState state) {
-    this(timeline, state, new ExternalTables(Options.NONE));
+    this(timeline, state, new ExternalTables(Options.NONE), Hosting.EMBEDDED);
   }
 
-  public Catalog(Timeline timeline, WarehouseState state, ExternalTables externals) {
-    this(timeline, state, externals, table -> table);
+  public Catalog(
+      Timeline timeline, WarehouseState state, ExternalTables externals, Hosting hosting) {
+    this(timeline, state, externals, hosting, table -> table);
   }
 
   private Catalog(
       Timeline timeline,
       WarehouseState state,
       ExternalTables externals,
+      Hosting hosting,
       FunctionWithException<VisibleTable, VisibleTable, IOException> reading) {
+    this.hosting = hosting;
     this.reading = reading;
     this.externals = externals;
     this.timeline = timeline;
@@ -112,7 +118,8 @@ public final class Catalog implements Source.Finder {
 
   /** The same names, with tables read from the earlier state in which some of them go together. */
   public Catalog readingAt(WarehouseState earlier, List<Integer> tables) {
-    return new Catalog(timeline, state, externals, table -> InStep.earlier(table, earlier, tables));
+    return new Catalog(
+        timeline, state, externals, hosting, table -> InStep.earlier(table, earlier, tables));
   }
 
   public Set<String> schemas() {
@@ -124,6 +131,32 @@ public final class Catalog implements Source.Finder {
     SortedMap<String, Kind> shown = new TreeMap<>(names.getOrDefault(schema, new TreeMap<>()));
     shown.keySet().removeIf(name -> kindOf(new TableName(schema, name)).isEmpty());
     return shown;
+  }
+
+  /** All that the schemas show, in the order of their names. */
+  public Stream<Relation> relations() {
+    return schemas().stream()
+        .flatMap(
+            schema ->
+                contents(schema).keySet().stream()
+                    .map(table -> relation(new TableName(schema, table))));
+  }
+
+  public Relation relation(TableName name) {
+    Source source =
+        stored(name)
+            .<Source>map(table -> new Source.Stored(table, false))
+            .orElseGet(() -> source(name, false));
+    return Relation.of(name, kindOf(name).orElseThrow(), source);
+  }
+
+  public void requireExternalTablesAllowed() {
+    if (!hosting.allowsExternalTables()) {
+      throw new SqlError(
+          SqlError.FORBIDDEN,
+          "A server has no external tables, since they would reach its files and network. Use"
+              + " 'lockstep sql' for them.");
+    }
   }
 
   public String schema(Token name) {
@@ -190,21 +223,28 @@ public final class Catalog implements Source.Finder {
 
   @Override
   public boolean mayFind(Name name, String current) {
-    return names.entrySet().stream()
-        .filter(
-            schema ->
-                schema
-                    .getKey()
-                    .equalsIgnoreCase(name.schema() == null ? current : name.schema().text()))
-        .anyMatch(
-            schema ->
-                schema.getValue().keySet().stream()
-                    .anyMatch(name.table().text()::equalsIgnoreCase));
+    return catalogView(name).isPresent()
+        || names.entrySet().stream()
+            .filter(
+                schema ->
+                    schema
+                        .getKey()
+                        .equalsIgnoreCase(name.schema() == null ? current : name.schema().text()))
+            .anyMatch(
+                schema ->
+                    schema.getValue().keySet().stream()
+                        .anyMatch(name.table().text()::equalsIgnoreCase));
   }
 
   @Override
   public Source find(Name name, String current, @Nullable String point, boolean hinted) {
-    return point == null ? source(require(name, current), hinted) : past(name, current, point);
+    if (point != null) {
+      return past(name, current, point);
+    }
+    return catalogView(name)
+        .filter(view -> resolve(name, current).isEmpty())
+        .map(view -> view.sourceIn(this))
+        .orElseGet(() -> source(require(name, current), hinted));
   }
 
   public Source source(TableName name, boolean hinted) {
@@ -231,11 +271,18 @@ public final class Catalog implements Source.Finder {
     }
     return new Source.Outside(
         (RowType) relation.rowType(),
-        run -> externals.rows(name, relation, run),
+        run -> {
+          requireExternalTablesAllowed();
+          return externals.rows(name, relation, run);
+        },
         hinted
             ? null
             : "The external table %s has no snapshot. Inside a transaction, read it as FROM %s WITH (allow_nontransactional_read = true)."
                 .formatted(name, name.table()));
+  }
+
+  private Optional<CatalogView> catalogView(Name name) {
+    return hosting.catalogViews().stream().filter(view -> view.isNamed(name)).findFirst();
   }
 
   private Source past(Name name, String current, String point) {

@@ -113,7 +113,7 @@ public final class Definitions {
     if (added.size() > 1) {
       throw alter.name().table().error("Add one constraint at a time.");
     }
-    tables.alter(table, shape.definition(), shape.renames, shape::remarks);
+    tables.alter(table, shape.definition(), shape.renames, shape.initialValues(), shape::remarks);
     for (Command.Check check : added) {
       List<Remarks.Check> all =
           CheckRule.of(

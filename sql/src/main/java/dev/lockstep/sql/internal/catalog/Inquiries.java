@@ -37,6 +37,10 @@ public final class Inquiries {
     return plan(List.of("schema"), catalog.schemas().stream().map(schema -> new Object[] {schema}));
   }
 
+  public static Plan explanation(List<String> lines) {
+    return plan(List.of("plan"), lines.stream().map(line -> new Object[] {line}));
+  }
+
   private static @Nullable Object[] describe(Source source, RowType.RowField column) {
     List<String> constraints =
         new ArrayList<>(column.getType().isNullable() ? List.of() : List.of("NOT NULL"));

@@ -1,18 +1,24 @@
 package dev.lockstep.sql.internal.catalog;
 
 import dev.lockstep.sql.internal.change.CheckRule;
+import dev.lockstep.sql.internal.query.Execution;
 import dev.lockstep.sql.internal.query.Plan;
 import dev.lockstep.sql.internal.query.Planner;
+import dev.lockstep.sql.internal.query.Reads;
 import dev.lockstep.sql.internal.text.Command;
 import dev.lockstep.sql.internal.text.Lexer;
 import dev.lockstep.sql.internal.text.Token;
+import dev.lockstep.sql.internal.value.Casts;
+import dev.lockstep.sql.internal.value.StoredValues;
 import dev.lockstep.table.TableDefinition;
 import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.config.Spelling;
 import dev.lockstep.table.internal.config.TableOptions;
+import dev.lockstep.table.internal.schema.InitialValues;
 import dev.lockstep.table.internal.schema.Remarks;
 import dev.lockstep.table.internal.schema.Schema;
 import dev.lockstep.table.internal.schema.TableLayout;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -29,6 +35,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A table's definition and remarks, as CREATE or ALTER TABLE builds them up. */
 final class TableShape {
+  private static final long MOST_DEFAULT_BYTES = 1 << 20;
+
   private final TableName name;
   private final Planner planner;
   private final Remarks before;
@@ -90,6 +98,43 @@ final class TableShape {
     return table.build();
   }
 
+  /**
+   * By name, what the rows that exist get in each new column that has a DEFAULT, as {@link
+   * InitialValues} has it.
+   */
+  Map<String, String> initialValues() {
+    Map<String, String> values = new HashMap<>();
+    for (Command.Column column : added) {
+      if (column.fallback().isEmpty()) {
+        continue;
+      }
+      LogicalType type = column.type();
+      if (column.fallback().stream().anyMatch(word -> word.is("RAND", "RAND_INTEGER"))
+          || !type.getChildren().isEmpty()) {
+        throw column
+            .name()
+            .error(
+                "A new column's DEFAULT cannot be random or nested. Add a plain column, and fill it"
+                    + " with UPDATE.");
+      }
+      ZoneId zone = planner.context().zone();
+      try (Execution run =
+          new Execution(
+              Reads.SNAPSHOT, new Execution.Setting(zone, MOST_DEFAULT_BYTES, () -> {}))) {
+        Object value =
+            planner
+                .plan(Lexer.compose("SELECT (?)", requirePlain(column.fallback())))
+                .root()
+                .open(run)
+                .next()[0];
+        Optional.ofNullable(StoredValues.stored(Casts.cast(value, type, zone), type))
+            .ifPresent(
+                stored -> values.put(column.name().text(), InitialValues.textOf(stored, type)));
+      }
+    }
+    return values;
+  }
+
   /** Refuses a CHECK or a DEFAULT that cannot be planned. */
   Remarks remarks(Schema schema) {
     Map<Integer, String> comments = new HashMap<>(before.columnComments());
@@ -134,14 +179,11 @@ final class TableShape {
 
   private void apply(Command.Alter alter) {
     if (alter instanceof Command.Add add) {
-      if (!add.elements().key().isEmpty()
-          || add.elements().columns().stream().anyMatch(column -> !column.fallback().isEmpty())) {
+      if (!add.elements().key().isEmpty()) {
         throw alter
             .name()
             .table()
-            .error(
-                "A key or a DEFAULT cannot be added to a table that exists. Add a plain column, and"
-                    + " fill it with UPDATE.");
+            .error("A key cannot be added to a table that exists. Copy its rows into a new table.");
       }
       add(add.elements());
     } else if (alter instanceof Command.DropColumn drop) {

@@ -6,9 +6,11 @@ import dev.lockstep.sql.internal.query.Planner;
 import dev.lockstep.sql.internal.text.Lexer;
 import dev.lockstep.sql.internal.text.Token;
 import dev.lockstep.sql.internal.value.BoundValue;
+import dev.lockstep.sql.internal.value.Casts;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.stream.Stream;
+import org.apache.flink.table.types.logical.BooleanType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +19,11 @@ import org.jspecify.annotations.Nullable;
  */
 interface Cell {
   @Nullable Object of(@Nullable Object[] queried, Execution run);
+
+  /** For a condition. Null does not hold. */
+  default boolean holds(@Nullable Object[] queried, Execution run) {
+    return Boolean.TRUE.equals(Casts.cast(of(queried, run), new BooleanType(), run.zone()));
+  }
 
   /**
    * Takes a plain literal or a parameter as it is, which spares planning it.

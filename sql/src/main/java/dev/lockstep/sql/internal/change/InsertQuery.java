@@ -1,5 +1,6 @@
 package dev.lockstep.sql.internal.change;
 
+import com.google.common.collect.Iterators;
 import com.google.common.collect.ObjectArrays;
 import dev.lockstep.sql.internal.query.Execution;
 import dev.lockstep.sql.internal.query.Plan;
@@ -7,14 +8,13 @@ import dev.lockstep.sql.internal.query.Planner;
 import dev.lockstep.sql.internal.text.Command;
 import dev.lockstep.sql.internal.text.Lexer;
 import dev.lockstep.sql.internal.text.Token;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** INSERT … SELECT. */
-final class InsertQuery implements Mutation {
+final class InsertQuery implements Insertion {
   private final Target target;
   private final Plan query;
   private final Plan defaults;
@@ -48,11 +48,11 @@ final class InsertQuery implements Mutation {
   }
 
   @Override
-  public void collect(Execution run, Pending changes) throws IOException {
+  public Iterator<@Nullable Object[]> rows(Execution run) {
     @Nullable Object[] fallbacks = defaults.root().open(run).next();
-    for (Iterator<@Nullable Object[]> rows = query.root().open(run); rows.hasNext(); ) {
-      changes.insert(setter.apply(ObjectArrays.concat(rows.next(), fallbacks, Object.class), run));
-    }
+    return Iterators.transform(
+        query.root().open(run),
+        row -> setter.apply(ObjectArrays.concat(row, fallbacks, Object.class), run));
   }
 
   private static Cell copying(int column) {

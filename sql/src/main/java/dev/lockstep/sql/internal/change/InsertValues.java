@@ -1,21 +1,23 @@
 package dev.lockstep.sql.internal.change;
 
+import com.google.common.collect.Iterators;
 import com.google.common.collect.Lists;
 import dev.lockstep.sql.internal.query.Execution;
+import dev.lockstep.sql.internal.query.Operator;
 import dev.lockstep.sql.internal.query.Plan;
 import dev.lockstep.sql.internal.query.Planner;
 import dev.lockstep.sql.internal.text.Command;
 import dev.lockstep.sql.internal.text.Lexer;
 import dev.lockstep.sql.internal.text.Token;
-import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * INSERT … VALUES. Each value is cast to its column alone, and not to a type that all rows share.
  */
-final class InsertValues implements Mutation {
+final class InsertValues implements Insertion {
   /** Planning slows down with the width of a query. */
   private static final int VALUES_PER_QUERY = 500;
 
@@ -59,13 +61,13 @@ final class InsertValues implements Mutation {
   }
 
   @Override
-  public void collect(Execution run, Pending changes) throws IOException {
-    for (Part part : parts) {
-      @Nullable Object[] queried =
-          part.expressions == null ? new Object[0] : part.expressions.root().open(run).next();
-      for (Setter row : part.rows) {
-        changes.insert(row.apply(queried, run));
-      }
-    }
+  public Iterator<@Nullable Object[]> rows(Execution run) {
+    return Operator.flatMap(
+        parts.iterator(),
+        part -> {
+          @Nullable Object[] queried =
+              part.expressions == null ? new Object[0] : part.expressions.root().open(run).next();
+          return Iterators.transform(part.rows.iterator(), row -> row.apply(queried, run));
+        });
   }
 }

@@ -9,8 +9,6 @@ import dev.lockstep.sql.internal.query.Planner;
 import dev.lockstep.sql.internal.text.Command;
 import dev.lockstep.sql.internal.text.Lexer;
 import dev.lockstep.sql.internal.text.Token;
-import dev.lockstep.sql.internal.value.Casts;
-import dev.lockstep.sql.internal.value.SqlError;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -19,7 +17,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
-import org.apache.flink.table.types.logical.BooleanType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,7 +49,6 @@ final class MergeRows implements Mutation {
 
   @Override
   public void collect(Execution run, Pending changes) throws IOException {
-    int keyColumn = target.layout.schema().positionOf(target.layout.schema().key().get(0));
     Set<List<@Nullable Object>> changed = new HashSet<>();
     for (Pass pass : passes) {
       for (Iterator<@Nullable Object[]> rows = pass.query.root().open(run); rows.hasNext(); ) {
@@ -60,15 +56,10 @@ final class MergeRows implements Mutation {
         Command.Match match =
             !pass.joined
                 ? Command.Match.ONLY_TARGET
-                : row[keyColumn] == null ? Command.Match.ONLY_SOURCE : Command.Match.BOTH;
+                : target.isPresent(row) ? Command.Match.BOTH : Command.Match.ONLY_SOURCE;
         Action action =
             pass.actions.stream()
-                .filter(
-                    each ->
-                        each.match == match
-                            && Boolean.TRUE.equals(
-                                Casts.cast(
-                                    each.condition.of(row, run), new BooleanType(), run.zone())))
+                .filter(each -> each.match == match && each.condition.holds(row, run))
                 .findFirst()
                 .orElse(null);
         if (action == null) {
@@ -81,10 +72,7 @@ final class MergeRows implements Mutation {
             || (changed.add(target.identityOf(row)) && run.hold(target.keyOf(row)) > 0)) {
           changes.replace(row, after);
         } else {
-          throw new SqlError(
-              SqlError.TOO_MANY_ROWS,
-              "Several source rows would change the row %s of %s. Give the source one row for each."
-                  .formatted(Target.describe(target.keyOf(row)), target.name()));
+          throw target.changedTwice(row);
         }
       }
     }
@@ -176,13 +164,7 @@ final class MergeRows implements Mutation {
     }
     return assignments.isEmpty()
         ? null
-        : Setter.of(
-            target,
-            target.positions(named, named.size()),
-            Setter.valuesOf(assignments),
-            columns,
-            target.fields.size(),
-            planner.context());
+        : Setter.of(target, assignments, columns, target.fields.size(), planner.context());
   }
 
   /** Each from the source's column of its name. */

@@ -18,13 +18,17 @@ public interface Mutation {
   }
 
   static Mutation of(Command.Change change, Planner planner) {
+    if (change instanceof Command.Returning returning) {
+      return of(returning.change(), planner);
+    }
     Target target = new Target(change.table(), planner);
     if (change instanceof Command.Insert insert) {
-      return insert.query().isEmpty()
-          ? new InsertValues(insert, target, planner)
-          : new InsertQuery(insert, target, planner);
+      return Insertion.of(insert, target, planner);
     }
     target.requireKey();
+    if (change instanceof Command.Upsert upsert) {
+      return new UpsertRows(upsert, target, planner);
+    }
     return change instanceof Command.Update update
         ? new UpdateRows(update, target, planner)
         : new MergeRows((Command.Merge) change, target, planner);

@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.types.logical.RowType;
@@ -33,9 +34,12 @@ public final class Pending implements Closeable {
   private final RowEncoder encoder;
   private final Spool replacing;
   private final Spool adding;
+  private final Consumer<@Nullable Object[]> listener;
   private long count;
 
-  public Pending(Target target) {
+  /** The {@code listener} is told of each row as it will be, or of a deleted one as it was. */
+  public Pending(Target target, Consumer<@Nullable Object[]> listener) {
+    this.listener = listener;
     TableDefinition definition = target.layout.schema().toDefinition(target.name());
     this.target = target;
     rowType = definition.rowType();
@@ -51,12 +55,14 @@ public final class Pending implements Closeable {
 
   void insert(@Nullable Object[] row) throws IOException {
     count++;
+    listener.accept(row);
     adding.add(encode(RowKind.INSERT, row));
   }
 
   /** Without a row after, it deletes. */
   void replace(@Nullable Object[] before, @Nullable Object @Nullable [] after) throws IOException {
     count++;
+    listener.accept(after == null ? before : after);
     if (after != null && target.identityOf(before).equals(target.identityOf(after))) {
       for (int id : target.layout.schema().orderingIds()) {
         int position = target.layout.schema().positionOf(id);

@@ -34,6 +34,22 @@ record Setter(Target target, List<Integer> positions, List<Cell> cells) {
             .toList());
   }
 
+  /** For the SET of an update. */
+  static Setter of(
+      Target target,
+      List<Command.Assignment> assignments,
+      List<List<Token>> columns,
+      int offset,
+      Planner.Context context) {
+    return of(
+        target,
+        target.positions(columnsOf(assignments), assignments.size()),
+        valuesOf(assignments),
+        columns,
+        offset,
+        context);
+  }
+
   /** For a new row, whose other columns get their defaults. */
   static Setter ofNewRow(
       Target target,

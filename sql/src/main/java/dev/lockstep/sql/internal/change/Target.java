@@ -22,6 +22,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /** The table that a statement writes, and what its rows must satisfy. */
@@ -143,6 +144,22 @@ public final class Target {
                     check));
       }
     }
+  }
+
+  RowType rowType() {
+    return layout.schema().toDefinition(name()).rowType();
+  }
+
+  /** Whether a row that starts with this table's columns has found one in an outer join. */
+  boolean isPresent(@Nullable Object[] row) {
+    return row[layout.schema().positionOf(layout.schema().key().get(0))] != null;
+  }
+
+  SqlError changedTwice(@Nullable Object[] row) {
+    return new SqlError(
+        SqlError.TOO_MANY_ROWS,
+        "Several source rows would change the row %s of %s. Give the source one row for each."
+            .formatted(describe(keyOf(row)), name()));
   }
 
   List<Object> keyOf(@Nullable Object[] row) {

@@ -10,20 +10,13 @@ enum Expected {
   EITHER;
 
   void check(Command last) {
-    if (this == ROWS && !givesRows(last)) {
+    if (this == ROWS && !last.givesRows()) {
       throw new SqlError(
           "07005", "The statement gives no rows, and was not run. Use executeUpdate or execute.");
     }
-    if (this == COUNT && givesRows(last)) {
+    if (this == COUNT && last.givesRows()) {
       throw new SqlError(
           "07003", "The statement gives rows, and was not run. Use executeQuery or execute.");
     }
-  }
-
-  private static boolean givesRows(Command command) {
-    return command instanceof Command.Query
-        || command instanceof Command.Inquiry
-        || (command instanceof Command.Atomic block
-            && block.body().stream().anyMatch(Expected::givesRows));
   }
 }

@@ -1,10 +1,8 @@
 package dev.lockstep.sql.internal.jdbc;
 
 import dev.lockstep.committer.LockTimeoutException;
-import dev.lockstep.committer.OutcomeUnknownException;
 import dev.lockstep.sql.internal.value.SqlError;
 import dev.lockstep.table.LockstepException;
-import java.io.IOException;
 import java.sql.BatchUpdateException;
 import java.sql.SQLDataException;
 import java.sql.SQLException;
@@ -13,6 +11,7 @@ import java.sql.SQLIntegrityConstraintViolationException;
 import java.sql.SQLSyntaxErrorException;
 import java.sql.SQLTimeoutException;
 import java.sql.SQLTransactionRollbackException;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
@@ -60,18 +59,14 @@ final class SqlExceptions {
   /** Avatica's own wrapping has the statement's text, which may hold a secret. */
   static SQLException of(Exception failure) {
     for (Throwable cause : ExceptionUtils.getThrowableList(failure)) {
-      if (cause instanceof SqlError error) {
-        return of(error, error.state());
-      } else if (cause instanceof OutcomeUnknownException) {
-        return of(cause, "40003");
-      } else if (cause instanceof LockTimeoutException) {
-        return new SQLTimeoutException(cause.getMessage(), "55P03", cause);
-      } else if (cause instanceof QueryTimeout) {
+      if (cause instanceof QueryTimeout) {
         return new SQLTimeoutException(cause.getMessage(), SqlError.CANCELLED, cause);
-      } else if (cause instanceof LockstepException) {
-        return of(cause, "HY000");
-      } else if (cause instanceof IOException) {
-        return of(cause, "58030");
+      }
+      Optional<String> state = SqlError.stateOf(cause);
+      if (state.isPresent()) {
+        return cause instanceof LockTimeoutException
+            ? new SQLTimeoutException(cause.getMessage(), state.get(), cause)
+            : of(cause, state.get());
       }
     }
     return failure instanceof SQLException own ? own : of(failure, "XX000");

@@ -6,6 +6,7 @@ import dev.lockstep.sql.internal.value.Numbers;
 import dev.lockstep.sql.internal.value.SqlError;
 import dev.lockstep.sql.internal.value.Values;
 import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -33,6 +34,8 @@ interface Accumulator {
               run -> new Moments(kind, type, run);
           case MIN, MAX, ANY_VALUE ->
               run -> new Extreme(kind == SqlKind.MAX ? 1 : kind == SqlKind.MIN ? -1 : 0);
+          case PERCENTILE_CONT, PERCENTILE_DISC ->
+              run -> new Percentile(kind == SqlKind.PERCENTILE_CONT);
           case LISTAGG, STRING_AGG, ARRAY_AGG ->
               run -> new Gathering(kind == SqlKind.ARRAY_AGG, run);
           default -> throw SqlError.notSupported("The aggregate " + function.getName());
@@ -178,6 +181,44 @@ interface Accumulator {
     @Override
     public @Nullable Object result() {
       return empty ? null : array ? new ArrayList<>(values) : text.toString();
+    }
+  }
+
+  /** Takes each value, in order, and the fraction that is asked for. */
+  final class Percentile implements Accumulator {
+    private final boolean interpolates;
+    private final List<Object> values = new ArrayList<>();
+    private BigDecimal fraction = BigDecimal.ZERO;
+
+    Percentile(boolean interpolates) {
+      this.interpolates = interpolates;
+    }
+
+    @Override
+    public void add(@Nullable Object[] arguments) {
+      values.add(requireNonNull(arguments[0]));
+      fraction = Numbers.decimal((Number) requireNonNull(arguments[1]));
+    }
+
+    @Override
+    public @Nullable Object result() {
+      if (values.isEmpty()) {
+        return null;
+      }
+      if (!interpolates) {
+        return values.get(
+            Math.max(
+                    1,
+                    fraction
+                        .multiply(BigDecimal.valueOf(values.size()))
+                        .setScale(0, RoundingMode.CEILING)
+                        .intValue())
+                - 1);
+      }
+      double position = fraction.doubleValue() * (values.size() - 1);
+      double below = (Double) values.get((int) position);
+      double above = (Double) values.get((int) Math.ceil(position));
+      return below == above ? below : below + (above - below) * (position - Math.floor(position));
     }
   }
 }

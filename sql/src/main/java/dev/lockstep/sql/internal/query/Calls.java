@@ -81,21 +81,25 @@ final class Calls {
         SqlTypeUtil.isNumeric(call.getType()) || SqlTypeUtil.isDate(call.getType())
             ? Conversion.rounding(call.getType())
             : Conversion.NONE;
-    return (row, run) -> {
-      Object[] arguments = Expression.all(operands, row, run);
-      try {
-        Object result = Arrays.asList(arguments).contains(null) ? null : body.of(arguments, run);
-        if (result instanceof Double) {
-          Numbers.requireFinite(name, result, arguments);
-        }
-        return fitting.of(result, run);
-      } catch (ArithmeticException | DateTimeException e) {
-        throw new SqlError(
-            SqlError.OUT_OF_RANGE,
-            "%s has no result for %s: %s."
-                .formatted(name, Values.quote(Arrays.asList(arguments)), e.getMessage()));
+    return (row, run) ->
+        fitting.of(strictly(name, body, Expression.all(operands, row, run), run), run);
+  }
+
+  /** Gives null for a null, and names the function in a failure. */
+  static @Nullable Object strictly(
+      String name, Body body, @Nullable Object[] arguments, Execution run) {
+    try {
+      Object result = Arrays.asList(arguments).contains(null) ? null : body.of(arguments, run);
+      if (result instanceof Double) {
+        Numbers.requireFinite(name, result, arguments);
       }
-    };
+      return result;
+    } catch (ArithmeticException | DateTimeException e) {
+      throw new SqlError(
+          SqlError.OUT_OF_RANGE,
+          "%s has no result for %s: %s."
+              .formatted(name, Values.quote(Arrays.asList(arguments)), e.getMessage()));
+    }
   }
 
   private static @Nullable Body ofNumbers(String name) {
@@ -128,8 +132,8 @@ final class Calls {
             if (!(a[a.length - 1] instanceof TemporalAmount)) {
               throw new SqlError(
                   SqlError.NOT_SUPPORTED,
-                  "One time cannot be subtracted from another. Use TIMESTAMPDIFF(SECOND, earlier,"
-                      + " later).");
+                  "One time of day cannot be subtracted from another. Use TIMESTAMPDIFF(SECOND,"
+                      + " earlier, later).");
             }
             Object back = Times.times(a[a.length - 1], BigDecimal.ONE.negate());
             return a.length == 1 ? back : Times.plus(a[0], back, run.zone());

@@ -2,6 +2,7 @@ package dev.lockstep.sql.internal.query;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Iterators;
 import dev.lockstep.sql.internal.value.BoundValue;
 import dev.lockstep.sql.internal.value.Casts;
@@ -32,6 +33,8 @@ import org.apache.calcite.rex.RexBuilder;
 import org.apache.calcite.rex.RexCorrelVariable;
 import org.apache.calcite.rex.RexInputRef;
 import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.rex.RexSubQuery;
+import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.type.SqlTypeUtil;
 import org.apache.calcite.util.ImmutableBitSet;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -53,6 +56,7 @@ final class Compiler {
 
   final Scalars scalars = new Scalars(this);
   final List<ValueList> lists;
+  final Outline outline;
 
   /** Whether the order of the rows that are being compiled can show in the result. */
   private boolean ordered = true;
@@ -60,8 +64,9 @@ final class Compiler {
   /** The rows that subqueries may refer to. */
   private final Map<CorrelationId, RelDataType> outerRows = new HashMap<>();
 
-  Compiler(List<ValueList> lists) {
+  Compiler(List<ValueList> lists, Outline outline) {
     this.lists = lists;
+    this.outline = outline;
   }
 
   /** With {@code toStore}, a time from a parameter is left for its column to cut. */
@@ -90,8 +95,11 @@ final class Compiler {
     return ordering(true, () -> compile(rel, everyColumn(rel), List.of()));
   }
 
-  Operator compileUnordered(RelNode rel) {
-    return ordering(false, () -> compile(rel, everyColumn(rel), List.of()));
+  Operator compileSubquery(RexSubQuery subquery) {
+    ImmutableBitSet wanted =
+        subquery.isA(SqlKind.EXISTS) ? ImmutableBitSet.of() : everyColumn(subquery.rel);
+    return outline.step(
+        "Subquery", () -> ordering(false, () -> compile(subquery.rel, wanted, List.of())));
   }
 
   /** The conditions have no subquery. */
@@ -109,7 +117,12 @@ final class Compiler {
       return project(project, needed, conditions);
     }
     if (rel instanceof Join join) {
-      return new Joins(this, join).compile(needed, conditions);
+      return JoinOrder.choose(join, conditions)
+          .map(order -> compile(order.rel(), needed, order.conditions()))
+          .orElseGet(() -> new Joins(this, join).compile(needed, conditions));
+    }
+    if (rel instanceof JoinOrder.Factor factor) {
+      return compile(factor.rel, needed, conditions);
     }
     if (rel instanceof TableScan scan) {
       return scan(scan, needed, conditions);
@@ -123,7 +136,13 @@ final class Compiler {
     if (rel instanceof Sort sort) {
       return sort(sort, needed, conditions);
     }
-    return Conditions.apply(scalars, rel, whole(rel), conditions);
+    return Conditions.apply(
+        scalars,
+        rel,
+        outline.step(
+            rel instanceof Project ? "Window" : rel.getRelTypeName().replace("Logical", ""),
+            () -> whole(rel)),
+        conditions);
   }
 
   private Operator ordering(boolean matters, Supplier<Operator> compiler) {
@@ -142,9 +161,14 @@ final class Compiler {
     }
     ImmutableBitSet keys = ImmutableBitSet.of(sort.getCollation().getKeys());
     Operator input =
-        ordering(
-            keys.isEmpty(),
-            () -> compile(sort.getInput(), needed.union(keys), limits ? List.of() : conditions));
+        outline.step(
+            keys.isEmpty() ? "Limit" : limits ? "Sort and limit" : "Sort",
+            () ->
+                ordering(
+                    keys.isEmpty(),
+                    () ->
+                        compile(
+                            sort.getInput(), needed.union(keys), limits ? List.of() : conditions)));
     return Conditions.apply(
         scalars, sort, new Sorting(sort, input), limits ? conditions : List.of());
   }
@@ -190,7 +214,7 @@ final class Compiler {
   }
 
   private Operator filter(Filter filter, ImmutableBitSet needed, List<RexNode> above) {
-    List<RexNode> own = RelOptUtil.conjunctions(filter.getCondition());
+    List<RexNode> own = Conditions.conjunctions(filter.getCondition());
     List<RexNode> staying =
         own.stream().filter(condition -> !Conditions.canMove(condition)).toList();
     Operator input =
@@ -245,9 +269,14 @@ final class Compiler {
   private Operator scan(TableScan scan, ImmutableBitSet needed, List<RexNode> conditions) {
     Source source = sourceOf(scan);
     if (source instanceof Source.Stored stored) {
-      return new TableScans(scalars, scan, stored, needed).compile(conditions);
+      return outline.step(
+          line -> new TableScans(scalars, scan, stored, needed).compile(conditions, line));
     }
-    return Conditions.apply(scalars, scan, ((Source.Outside) source).rows()::apply, conditions);
+    Operator rows =
+        outline.step(
+            "Read " + Iterables.getLast(scan.getTable().getQualifiedName()),
+            () -> ((Source.Outside) source).rows()::apply);
+    return Conditions.apply(scalars, scan, rows, conditions);
   }
 
   /** Those that no condition can pass. */

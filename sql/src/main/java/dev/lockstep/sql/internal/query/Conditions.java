@@ -44,6 +44,36 @@ final class Conditions {
 
   private Conditions() {}
 
+  /**
+   * The parts of a condition that must all hold. An equality of columns that each branch of an OR
+   * has is one too, so that it can join.
+   */
+  static List<RexNode> conjunctions(RexNode condition) {
+    List<RexNode> parts = new ArrayList<>();
+    for (RexNode part : RelOptUtil.conjunctions(condition)) {
+      if (part.isA(SqlKind.OR)) {
+        List<RexNode> branches = RelOptUtil.disjunctions(part);
+        List<RexNode> common =
+            new ArrayList<>(RelOptUtil.conjunctions(branches.isEmpty() ? part : branches.get(0)));
+        common.removeIf(each -> !isEqualityOfColumns(each));
+        branches.forEach(branch -> common.retainAll(RelOptUtil.conjunctions(branch)));
+        parts.addAll(common);
+      }
+      parts.add(part);
+    }
+    return parts;
+  }
+
+  static boolean isEqualityOfColumns(RexNode condition) {
+    return condition instanceof RexCall call
+        && call.isA(SqlKind.EQUALS)
+        && call.getOperands().stream()
+            .allMatch(
+                operand ->
+                    RexUtil.isReferenceOrAccess(operand, true)
+                        && RexUtil.containsInputRef(operand));
+  }
+
   /** Whether it may be evaluated elsewhere in the plan, or twice. */
   static boolean canMove(RexNode condition) {
     return RexUtil.SubQueryFinder.find(condition) == null

@@ -23,7 +23,7 @@ final class Dialect {
   /**
    * Stands for the value in {@code value[CAST(this AS type)]}, which binds as {@code ::} should.
    */
-  static final String CAST_OPERAND = "$OPERAND";
+  static final String OPERAND = "$OPERAND";
 
   /** Its call, with a number, stands for a {@link ValueList}. */
   static final String LIST = "$LIST";
@@ -41,7 +41,11 @@ final class Dialect {
   /** By their made-up schemas. */
   final Map<String, Special> specials = new HashMap<>();
 
+  /** Where the query uses a variable. */
+  final List<Token> variablesUsed = new ArrayList<>();
+
   private final List<Token> given;
+  private final Variables variables;
   private final Planner.Context context;
   private final List<ValueList> lists;
 
@@ -51,8 +55,9 @@ final class Dialect {
   private int at;
 
   /** The {@code lists} get those of this query. */
-  Dialect(List<Token> given, Planner.Context context, List<ValueList> lists) {
+  Dialect(List<Token> given, Planner.Context context, List<ValueList> lists, Variables variables) {
     this.given = given;
+    this.variables = variables;
     this.context = context;
     this.lists = lists;
     while (at < given.size()) {
@@ -74,6 +79,18 @@ final class Dialect {
       move(tokens.size(), point(token), false, token);
     } else if (accept("CURRENT_TIMESTAMP")) {
       put(token, peek(0).is("(") ? "NOW" : "NOW()");
+    } else if (accept("DATE_TRUNC (")) {
+      put(token, "\"%s\"(".formatted(PostgresFunctions.DATE_TRUNC));
+      brackets.push(false);
+    } else if (accept("AT TIME ZONE") && at < given.size()) {
+      put(token, "[TIMEZONE(\"%s\",".formatted(OPERAND));
+      rewrite(given.get(at++));
+      put(token, ")]");
+    } else if (token.is("INTERVAL")
+        && peek(1).kind() == Token.Kind.STRING
+        && WordedInterval.isOne(peek(1))) {
+      put(token, WordedInterval.sql(peek(1)));
+      at += 2;
     } else if (accept(ZONED) && peek(0).kind() == Token.Kind.STRING) {
       zonedLiteral(token);
     } else {
@@ -85,10 +102,12 @@ final class Dialect {
   private void rewrite(Token token) {
     if (token.kind() == Token.Kind.PARAMETER) {
       parameter(token);
+    } else if (!last(1).is(".", "AS") && !peek(0).is(".", "(") && variables.has(token)) {
+      variable(token);
     } else if (token.is("DEFAULT") && peek(0).is(".")) {
       tokens.add(new Token(Token.Kind.QUOTED, "default", token.line(), token.column()));
     } else if (token.is("::") && at < given.size()) {
-      put(token, "[CAST(\"%s\" AS %s)]".formatted(CAST_OPERAND, type()));
+      put(token, "[CAST(\"%s\" AS %s)]".formatted(OPERAND, type()));
     } else {
       if (token.is("(")) {
         brackets.push(last(1).is("CAST", "TRY_CAST"));
@@ -141,10 +160,27 @@ final class Dialect {
             });
   }
 
+  /** A variable that is a whole column of a query without FROM gives that column its name. */
+  private void variable(Token token) {
+    boolean isColumn =
+        brackets.isEmpty()
+            && last(1).is("SELECT", ",")
+            && (at == given.size() || peek(0).is(","))
+            && given.stream().noneMatch(word -> word.is("FROM", "ORDER"));
+    boolean isOwnAlias = peek(0).is("AS") && peek(1).text().equalsIgnoreCase(token.text());
+    if (!isOwnAlias) {
+      variablesUsed.add(token);
+    }
+    put(
+        token,
+        variables.callOf(token) + (isColumn ? " AS " + Token.quoted(token.text()).sql() : ""));
+  }
+
   private void parameter(Token token) {
     Object value = context.parameter(token);
-    if (value instanceof Long count && last(1).is("LIMIT", "OFFSET", "FIRST", "NEXT")) {
-      put(token, count.toString());
+    if (last(1).is("LIMIT", "OFFSET", "FIRST", "NEXT")
+        && String.valueOf(value).matches("-?\\d{1,19}")) {
+      put(token, String.valueOf(value));
     } else {
       put(token, value == null ? "NULL" : '"' + Functions.PARAMETER + "\"(" + token.text() + ")");
     }

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -19,13 +20,19 @@ import org.slf4j.LoggerFactory;
 public final class Execution implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Execution.class);
   private static final int ROWS_BETWEEN_CHECKS = 1024;
+  private static final int SMALLEST_RESERVATION = 1 << 18;
 
   /**
    * What a session gives each of its statements.
    *
    * @param check throws if the statement is to stop
+   * @param reserve takes more bytes out of the memory that sessions share, or throws
    */
-  public record Setting(ZoneId zone, long memoryLimit, Runnable check) {}
+  public record Setting(ZoneId zone, long memoryLimit, Runnable check, LongConsumer reserve) {
+    public Setting(ZoneId zone, long memoryLimit, Runnable check) {
+      this(zone, memoryLimit, check, bytes -> {});
+    }
+  }
 
   final Reads reads;
   final Instant now = Instant.ofEpochMilli(Host.current().millis());
@@ -38,6 +45,7 @@ public final class Execution implements AutoCloseable {
   private List<@Nullable Object> parameters = List.of();
   private long held;
   private long kept;
+  private long reserved;
   private int rows;
 
   public Execution(Reads reads, Setting setting) {
@@ -84,6 +92,11 @@ public final class Execution implements AutoCloseable {
           SqlError.OUT_OF_MEMORY,
           "The statement needs more than its %d MB of memory. Narrow it with WHERE or LIMIT, or raise 'sql.memory-limit'."
               .formatted(setting.memoryLimit >> 20));
+    }
+    long lacking = held + kept + bytes - reserved;
+    if (lacking >= SMALLEST_RESERVATION) {
+      setting.reserve.accept(lacking);
+      reserved += lacking;
     }
   }
 

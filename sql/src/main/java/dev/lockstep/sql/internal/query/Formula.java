@@ -127,7 +127,7 @@ public final class Formula {
   }
 
   private Expression expression() {
-    return new Compiler(lists).scalars.compile(node);
+    return new Compiler(lists, new Outline()).scalars.compile(node);
   }
 
   private static Formula translate(List<Token> tokens, RowType columns) {

@@ -1,8 +1,10 @@
 package dev.lockstep.sql.internal.query;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
 import java.util.List;
+import java.util.Set;
 import org.apache.calcite.sql.SqlBasicFunction;
 import org.apache.calcite.sql.SqlCall;
 import org.apache.calcite.sql.SqlFunctionCategory;
@@ -58,12 +60,20 @@ final class Functions implements SqlOperatorTable {
 
   private final SqlOperatorTable all;
 
-  /** A parameter is a call with the type of its value, so that no cast is inferred for it. */
+  /**
+   * A parameter is a call with the type of its value, so that no cast is inferred for it. {@code
+   * more} functions replace PostgreSQL's of the same name.
+   */
   Functions(List<@Nullable Object> parameters, List<SqlOperator> more) {
+    Set<String> taken = more.stream().map(SqlOperator::getName).collect(toSet());
     all =
         SqlOperatorTables.chain(
             FIXED,
             SqlOperatorTables.of(more),
+            SqlOperatorTables.of(
+                PostgresFunctions.ALL.stream()
+                    .filter(function -> !taken.contains(function.getName()))
+                    .toList()),
             SqlOperatorTables.of(
                 SqlBasicFunction.create(
                     PARAMETER,

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.calcite.rel.core.Aggregate;
 import org.apache.calcite.rel.core.AggregateCall;
 import org.apache.calcite.sql.SqlKind;
@@ -113,7 +114,13 @@ final class Grouping implements Operator {
                 : call.getAggregation(),
             call.getType(),
             call.isDistinct());
-    int[] arguments = call.getArgList().stream().mapToInt(column -> column).toArray();
+    // A percentile is of its sort key.
+    Stream<Integer> sortKey =
+        call.getAggregation().isPercentile()
+            ? call.getCollation().getKeys().stream()
+            : Stream.empty();
+    int[] arguments =
+        Stream.concat(sortKey, call.getArgList().stream()).mapToInt(column -> column).toArray();
     boolean ordered = !call.getCollation().getFieldCollations().isEmpty();
     return run ->
         new Accumulator() {

@@ -3,8 +3,6 @@ package dev.lockstep.sql.internal.query;
 import com.google.common.collect.Iterators;
 import com.google.common.collect.ObjectArrays;
 import dev.lockstep.sql.internal.value.SqlError;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -16,7 +14,6 @@ import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Correlate;
 import org.apache.calcite.rel.core.Join;
 import org.apache.calcite.rel.core.JoinRelType;
-import org.apache.calcite.rel.core.TableScan;
 import org.apache.calcite.rel.core.Uncollect;
 import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.rex.RexCall;
@@ -25,6 +22,7 @@ import org.apache.calcite.rex.RexUtil;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.fun.SqlStdOperatorTable;
 import org.apache.calcite.util.ImmutableBitSet;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -79,7 +77,7 @@ final class Joins {
   }
 
   Operator compile(ImmutableBitSet wanted, List<RexNode> above) {
-    RelOptUtil.conjunctions(join.getCondition()).forEach(this::place);
+    Conditions.conjunctions(join.getCondition()).forEach(this::place);
     List<RexNode> after = new ArrayList<>();
     for (RexNode condition : above) {
       if (join.getJoinType() == JoinRelType.INNER) {
@@ -96,7 +94,8 @@ final class Joins {
         join.getVariablesSet().isEmpty()
             ? wanted.union(RelOptUtil.InputFinder.bits(join.getCondition()))
             : Compiler.everyColumn(join);
-    return Conditions.filter(compiler.scalars, choose(needed), after);
+    return Conditions.filter(
+        compiler.scalars, compiler.outline.step(line -> choose(needed, line)), after);
   }
 
   /** Of a condition that decides which rows match. */
@@ -123,8 +122,8 @@ final class Joins {
   }
 
   /** The larger side is looked up by key if it can be. Otherwise the smaller is held in memory. */
-  private Operator choose(ImmutableBitSet needed) {
-    boolean leftIsLarger = rowsBelow(left.rel) > rowsBelow(right.rel);
+  private Operator choose(ImmutableBitSet needed, Outline.Line line) {
+    boolean leftIsLarger = Estimates.rows(left.rel) > Estimates.rows(right.rel);
     boolean probesLeft = left.kept != right.kept ? right.kept : leftIsLarger;
     Side probed = probesLeft ? left : right;
     Side other = probesLeft ? right : left;
@@ -143,6 +142,16 @@ final class Joins {
     HashJoin.Input probedInput = input(probed, other, needed, offers);
     HashJoin.Input otherInput = input(other, probed, needed, List.of());
     boolean holdsProbed = probe.taken || probesLeft != leftIsLarger;
+    line.describe(
+        () ->
+            "%s join%s: %s"
+                .formatted(
+                    StringUtils.capitalize(join.getJoinType().lowerName),
+                    left.keys.isEmpty() ? " of all pairs" : "",
+                    probe.taken
+                        ? "looks up the first input for each row of the second"
+                        : "holds the %s input in memory"
+                            .formatted(holdsProbed ? "first" : "second")));
     List<Expression> tests = matching.stream().map(compiler.scalars::compile).toList();
     return new HashJoin(
         holdsProbed ? otherInput : probedInput,
@@ -168,21 +177,6 @@ final class Joins {
         IntStream.range(0, side.keys.size())
             .mapToObj(i -> compiler.scalars.comparable(side.keys.get(i), other.keys.get(i)))
             .toList());
-  }
-
-  /** A rough count. What is not in the warehouse counts as small. */
-  static long rowsBelow(RelNode rel) {
-    if (rel instanceof Shared.Use use) {
-      return use.shared().rows();
-    }
-    if (rel instanceof TableScan scan && Compiler.sourceOf(scan) instanceof Source.Stored stored) {
-      try {
-        return 1 + stored.table().runs().stream().mapToLong(placed -> placed.run().rows()).sum();
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
-      }
-    }
-    return rel.getInputs().stream().mapToLong(Joins::rowsBelow).max().orElse(0);
   }
 
   static Operator lateral(Correlate correlate, Operator left, Operator right) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElseGet;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.base.Suppliers;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import dev.lockstep.sql.internal.text.Name;
 import dev.lockstep.sql.internal.text.Token;
@@ -64,8 +65,7 @@ public final class Planner {
     public @Nullable Object parameter(Token mark) {
       int index = Integer.parseInt(mark.text());
       if (index >= parameters.size()) {
-        throw mark.error(
-            "A question mark needs a prepared statement. Write the value in its place.");
+        throw mark.error("A parameter needs a prepared statement. Write the value in its place.");
       }
       return parameters.get(index);
     }
@@ -76,18 +76,21 @@ public final class Planner {
   private final List<SqlOperator> moreFunctions;
   final List<ValueList> lists = new ArrayList<>();
   private final Map<TableName, Shared> views = new HashMap<>();
+  private final Variables variables;
+  private final Outline outline = new Outline();
   private int depth;
 
   /** One for all its queries, so that their variables differ. */
   private final RelOptCluster cluster = Converter.cluster();
 
-  public Planner(Context context) {
-    this(context, List.of());
+  public Planner(Context context, List<SqlOperator> moreFunctions) {
+    this(context, moreFunctions, new Variables());
   }
 
-  Planner(Context context, List<SqlOperator> moreFunctions) {
+  public Planner(Context context, List<SqlOperator> moreFunctions, Variables variables) {
     this.context = context;
     this.moreFunctions = moreFunctions;
+    this.variables = variables;
   }
 
   /** What decides whether a plan holds for some parameters. */
@@ -99,6 +102,15 @@ public final class Planner {
 
   public Context context() {
     return context;
+  }
+
+  public Variables variables() {
+    return variables;
+  }
+
+  /** The steps of all plans so far, as EXPLAIN shows them. */
+  public List<String> explanation() {
+    return outline.lines();
   }
 
   /** All that was found so far, also through views. */
@@ -129,7 +141,7 @@ public final class Planner {
     return new Plan(
         rel.getRowType().getFieldNames(),
         rel.getRowType().getFieldList().stream().map(field -> Types.of(field.getType())).toList(),
-        new Compiler(lists).compileResult(rel, toStore),
+        new Compiler(lists, outline).compileResult(rel, toStore),
         Origin.ofColumns(rel));
   }
 
@@ -164,7 +176,8 @@ public final class Planner {
   }
 
   RelNode translate(List<Token> query, String schema, Map<String, Source> own) {
-    Dialect dialect = new Dialect(query, context, lists);
+    Dialect dialect = new Dialect(query, context, lists, variables);
+    List<Source> named = new ArrayList<>();
     Effort effort = new Effort(dialect.tokens.size());
     String sql = Token.sql(dialect.tokens);
     try {
@@ -180,7 +193,7 @@ public final class Planner {
                   .collect(toSet()));
       CalciteCatalogReader catalog =
           new CalciteCatalogReader(
-              namesIn(dialect, schema, own),
+              namesIn(dialect, schema, own, named),
               matcher,
               List.of(List.of(CURRENT), List.of()),
               Types.FACTORY,
@@ -188,10 +201,15 @@ public final class Planner {
       Scopes scopes = new Scopes(matcher);
       SqlNode rewritten = new Rewriter(scopes, effort).rewrite(parsed);
       scopes.respellTables();
+      List<SqlOperator> functions =
+          Stream.concat(moreFunctions.stream(), variables.functions()).toList();
       Validator validator =
-          new Validator(new Functions(context.parameters, moreFunctions), catalog, effort);
+          new Validator(new Functions(context.parameters, functions), catalog, effort);
+      SqlNode valid = validator.validate(rewritten);
+
+      dialect.variablesUsed.forEach(use -> Variables.requireClear(use, query, named));
       return new Converter(validator, catalog, cluster, effort)
-          .convertQuery(validator.validate(rewritten), false, true)
+          .convertQuery(valid, false, true)
           .project();
     } catch (SqlParseException e) {
       if (e.getCause() instanceof StackOverflowError overflow) {
@@ -268,14 +286,25 @@ public final class Planner {
     return passed - 1;
   }
 
-  /** A schema with each word that may be a table's name, spelt as it was typed. */
-  private CalciteSchema namesIn(Dialect dialect, String schema, Map<String, Source> own) {
+  /**
+   * A schema with each word that may be a table's name, spelt as it was typed. Those that are go
+   * into {@code named}.
+   */
+  private CalciteSchema namesIn(
+      Dialect dialect, String schema, Map<String, Source> own, List<Source> named) {
     CalciteSchema root = CalciteSchema.createRootSchema(false, false);
     BiConsumer<String, Map.Entry<String, Supplier<Source>>> add =
         (parent, table) ->
             requireNonNullElseGet(
                     root.getSubSchema(parent, true), () -> root.add(parent, new AbstractSchema()))
-                .add(table.getKey(), new Named(Suppliers.memoize(table.getValue()::get)));
+                .add(
+                    table.getKey(),
+                    new Named(
+                        Suppliers.memoize(
+                            () -> {
+                              named.add(table.getValue().get());
+                              return Iterables.getLast(named);
+                            })));
     root.add(CURRENT, new AbstractSchema());
     own.forEach((name, source) -> add.accept(CURRENT, Map.entry(name, () -> source)));
     dialect.specials.forEach(

@@ -74,9 +74,11 @@ final class ResultTypes {
 
   private static RelDataType extracted(String unit, RelDataType time, RelDataType given) {
     int scale =
-        Math.min(time.getPrecision(), Types.FINEST_SECOND)
+        (SqlTypeUtil.isInterval(time)
+                ? Types.FINEST_SECOND
+                : Math.min(time.getPrecision(), Types.FINEST_SECOND))
             - DIGITS.getOrDefault(unit, Types.FINEST_SECOND);
-    return scale > 0 && SqlTypeUtil.isDatetime(time)
+    return scale > 0 && (SqlTypeUtil.isDatetime(time) || SqlTypeUtil.isInterval(time))
         ? FACTORY.createSqlType(SqlTypeName.DECIMAL, BIGINT_DIGITS + scale, scale)
         : given;
   }

@@ -112,7 +112,9 @@ record Rewriter(Scopes scopes, Effort effort) {
 
   private static SqlNode call(SqlCall call) {
     return switch (call.getKind()) {
-      case ITEM -> postfixCast(call);
+      case ITEM -> postfix(call);
+      case OVER -> filteredWindow(call);
+      case WITHIN_GROUP -> continuousPercentile(call);
       case EQUALS, NOT_EQUALS, IS_NULL, IS_NOT_NULL -> byField(call);
       case BETWEEN -> between(call);
       case IN, NOT_IN -> call.operand(1) instanceof SqlNodeList list ? in(call, list) : call;
@@ -137,26 +139,81 @@ record Rewriter(Scopes scopes, Effort effort) {
     return switch (name) {
       case "COALESCE", "NULLIF", "GREATEST", "LEAST" ->
           Intrinsic.valueOf(name).call(place, call.getOperandList());
+      case "DATE" -> call.operandCount() == 1 ? cast(call.operand(0), SqlTypeName.DATE) : call;
       case "NVL" -> Intrinsic.COALESCE.call(place, call.getOperandList());
       // Unlike EXTRACT, it gives whole seconds.
-      case "SECOND" ->
-          SqlStdOperatorTable.CAST.createCall(
-              place,
-              SqlStdOperatorTable.FLOOR.createCall(place, call),
-              new SqlDataTypeSpec(new SqlBasicTypeNameSpec(SqlTypeName.BIGINT, place), place));
+      case "SECOND" -> cast(SqlStdOperatorTable.FLOOR.createCall(place, call), SqlTypeName.BIGINT);
       default -> call;
     };
   }
 
-  /** From what {@link Dialect} has written for {@code value::type}. */
-  private static SqlNode postfixCast(SqlCall item) {
-    return item.operand(1) instanceof SqlCall cast
-            && cast.getKind() == SqlKind.CAST
-            && cast.operand(0) instanceof SqlIdentifier mark
-            && mark.names.equals(List.of(Dialect.CAST_OPERAND))
+  /**
+   * From what {@link Dialect} has written for {@code value::type} and {@code value AT TIME ZONE
+   * zone}.
+   */
+  private static SqlNode postfix(SqlCall item) {
+    if (!(item.operand(1) instanceof SqlCall inner)
+        || inner.operandCount() != 2
+        || !(inner.operand(0) instanceof SqlIdentifier mark)
+        || !mark.names.equals(List.of(Dialect.OPERAND))) {
+      return item;
+    }
+    return inner.getKind() == SqlKind.CAST
         ? SqlStdOperatorTable.CAST.createCall(
-            item.getParserPosition(), item.operand(0), cast.operand(1))
-        : item;
+            item.getParserPosition(), item.operand(0), inner.operand(1))
+        : PostgresFunctions.TIMEZONE.createCall(
+            item.getParserPosition(), inner.operand(1), item.operand(0));
+  }
+
+  /**
+   * An aggregate passes nulls by, so its FILTER becomes a CASE. ARRAY_AGG does not, and stays
+   * refused.
+   */
+  private static SqlNode filteredWindow(SqlCall over) {
+    if (over.operand(0) instanceof SqlCall filter
+        && filter.getKind() == SqlKind.FILTER
+        && filter.operand(0) instanceof SqlCall aggregate
+        && aggregate.operandCount() > 0
+        && !aggregate.getOperator().getName().equalsIgnoreCase("ARRAY_AGG")) {
+      SqlParserPos place = filter.getParserPosition();
+      SqlNode value =
+          aggregate.operand(0) instanceof SqlIdentifier name && name.isStar()
+              ? SqlLiteral.createExactNumeric("1", place)
+              : aggregate.operand(0);
+      aggregate.setOperand(
+          0,
+          new SqlCase(
+              place,
+              null,
+              SqlNodeList.of(filter.<SqlNode>operand(1)),
+              SqlNodeList.of(value),
+              SqlLiteral.createNull(place)));
+      over.setOperand(0, aggregate);
+    }
+    return over;
+  }
+
+  /**
+   * Calcite gives PERCENTILE_CONT the type of its values, which cannot hold what lies between two.
+   */
+  private static SqlNode continuousPercentile(SqlCall call) {
+    if (call.operand(0) instanceof SqlCall aggregate
+        && aggregate.getOperator().getName().equalsIgnoreCase("PERCENTILE_CONT")) {
+      SqlNodeList order = call.operand(1);
+      if (order.get(0) instanceof SqlCall descending
+          && descending.getKind() == SqlKind.DESCENDING) {
+        descending.setOperand(0, cast(descending.operand(0), SqlTypeName.DOUBLE));
+      } else {
+        order.set(0, cast(order.get(0), SqlTypeName.DOUBLE));
+      }
+    }
+    return call;
+  }
+
+  private static SqlNode cast(SqlNode value, SqlTypeName type) {
+    SqlParserPos place = value.getParserPosition();
+    return SqlStdOperatorTable.CAST.createCall(
+        place, value, new SqlDataTypeSpec(new SqlBasicTypeNameSpec(type, place), place));
   }
 
   /** A test of rows that are written out is a test of their fields. */

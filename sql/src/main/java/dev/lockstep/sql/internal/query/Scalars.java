@@ -56,7 +56,7 @@ final class Scalars {
       return field(access);
     }
     if (node instanceof RexSubQuery subquery) {
-      return new Subquery(this, subquery, compiler.compileUnordered(subquery.rel));
+      return new Subquery(this, subquery, compiler.compileSubquery(subquery));
     }
     if (node instanceof RexCall call) {
       return call(call);
@@ -101,6 +101,9 @@ final class Scalars {
     Optional<Intrinsic> intrinsic = Intrinsic.of(call.getOperator());
     if (intrinsic.isPresent()) {
       return new Intrinsics(this, call).compile(intrinsic.get());
+    }
+    if (call.getOperator() instanceof NativeFunction function) {
+      return function.compile(call, operands.stream().map(this::compile).toList());
     }
     if (call.getOperator().getName().equals(Functions.PARAMETER)) {
       int index = RexLiteral.intValue(operands.get(0));

@@ -55,7 +55,7 @@ final class Shared {
   private long copies = 1;
 
   private int uses;
-  private long rows = -1;
+  private double rows = -1;
   private @Nullable Operator held;
 
   /** The {@code view} is its name, or null for a WITH. */
@@ -72,9 +72,9 @@ final class Shared {
   }
 
   /** A rough count, for choosing the sides of a join. */
-  long rows() {
+  double rows() {
     if (rows < 0) {
-      rows = Joins.rowsBelow(query);
+      rows = Estimates.rows(query);
     }
     return rows;
   }

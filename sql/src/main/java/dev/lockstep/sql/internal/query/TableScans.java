@@ -23,6 +23,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.calcite.plan.RelOptUtil;
 import org.apache.calcite.rel.core.TableScan;
 import org.apache.calcite.rel.type.RelDataType;
@@ -60,10 +61,11 @@ record TableScans(Scalars scalars, TableScan rel, Source.Stored source, Immutabl
   private record Bound(int column, SqlKind kind, RexNode constant) {}
 
   /** Every condition is also applied to the rows, so storage may return more than match. */
-  Operator compile(List<RexNode> conditions) {
+  Operator compile(List<RexNode> conditions, Outline.Line line) {
     Optional<Function<Execution, List<@Nullable Object[]>>> keys =
         listedKeys(conditions).or(() -> probedKeys(conditions));
     if (keys.isPresent()) {
+      line.describe(() -> "Look up %s by key".formatted(source.table().layout().name()));
       return Conditions.filter(scalars, run -> lookUp(keys.get().apply(run), run), conditions);
     }
     List<Bound> bounds =
@@ -72,6 +74,13 @@ record TableScans(Scalars scalars, TableScan rel, Source.Stored source, Immutabl
                 condition -> !Conditions.isCorrelated(condition) && Probe.in(condition).isEmpty())
             .flatMap(condition -> bound(condition).stream())
             .toList();
+    line.describe(
+        () ->
+            "Scan %s for %s"
+                    .formatted(source.table().layout().name(), namesOf(needed.asList().stream()))
+                + (bounds.isEmpty()
+                    ? ""
+                    : ", pruned by " + namesOf(bounds.stream().map(Bound::column))));
     List<Expression> constants = bounds.stream().map(this::valueOf).toList();
     return Conditions.apply(
         scalars,
@@ -298,6 +307,10 @@ record TableScans(Scalars scalars, TableScan rel, Source.Stored source, Immutabl
           }
           return row;
         });
+  }
+
+  private List<String> namesOf(Stream<Integer> columns) {
+    return columns.distinct().map(rel.getRowType().getFieldNames()::get).toList();
   }
 
   private Reads reads(Execution run) {

@@ -8,6 +8,7 @@ import dev.lockstep.sql.internal.value.SqlError;
 import dev.lockstep.table.internal.schema.ColumnTypes;
 import java.math.BigDecimal;
 import java.util.List;
+import java.util.Objects;
 import org.apache.calcite.avatica.util.TimeUnit;
 import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.rel.type.RelDataTypeFactory;
@@ -149,8 +150,17 @@ public final class Types {
 
   /** The type of a parameter, which follows from its value alone. */
   static RelDataType ofValue(Object value) {
+    if (value instanceof List<?> elements) {
+      List<RelDataType> types =
+          elements.stream().filter(Objects::nonNull).map(Types::ofValue).toList();
+      RelDataType element =
+          types.isEmpty()
+              ? of(VarCharType.STRING_TYPE)
+              : requireNonNull(FACTORY.leastRestrictive(types));
+      return FACTORY.createArrayType(FACTORY.createTypeWithNullability(element, true), -1);
+    }
     if (value instanceof BigDecimal decimal) {
-      int scale = Math.max(0, decimal.scale());
+      int scale = Math.max(0, Math.min(decimal.scale(), TypeRules.MOST_DIGITS));
       return FACTORY.createSqlType(
           SqlTypeName.DECIMAL,
           Math.max(scale, decimal.precision() - decimal.scale() + scale),
@@ -158,6 +168,8 @@ public final class Types {
     }
     return switch (value.getClass().getSimpleName()) {
       case "Long" -> FACTORY.createSqlType(SqlTypeName.BIGINT);
+      case "Duration" ->
+          of(new DayTimeIntervalType(DayTimeIntervalType.DayTimeResolution.DAY_TO_SECOND));
       case "Float" -> FACTORY.createSqlType(SqlTypeName.REAL);
       case "String" -> FACTORY.createSqlType(SqlTypeName.VARCHAR);
       case "ByteString" -> FACTORY.createSqlType(SqlTypeName.VARBINARY);

@@ -5,8 +5,10 @@ import static dev.lockstep.sql.internal.query.Types.FACTORY;
 import java.util.List;
 import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.rel.type.RelDataTypeFactory;
+import org.apache.calcite.sql.SqlBasicCall;
 import org.apache.calcite.sql.SqlCall;
 import org.apache.calcite.sql.SqlCallBinding;
+import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.SqlNode;
 import org.apache.calcite.sql.SqlNumericLiteral;
 import org.apache.calcite.sql.SqlOperatorTable;
@@ -41,6 +43,13 @@ final class Validator extends SqlValidatorImpl {
   @Override
   public RelDataType deriveType(SqlValidatorScope scope, SqlNode node) {
     effort.step();
+    if (node instanceof SqlBasicCall sum
+        && (sum.getKind() == SqlKind.PLUS || sum.getKind() == SqlKind.MINUS)
+        && sum.operandCount() == 2) {
+      RelDataType left = deriveType(scope, sum.operand(0));
+      PostgresFunctions.arithmetic(sum.getKind(), left, deriveType(scope, sum.operand(1)))
+          .ifPresent(sum::setOperator);
+    }
     RelDataType type = effort.admit(super.deriveType(scope, node));
     if (node instanceof SqlCall call && ResultTypes.NAMES.contains(call.getOperator().getName())) {
       List<RelDataType> operands = call.getOperandList().stream().map(this::knownType).toList();

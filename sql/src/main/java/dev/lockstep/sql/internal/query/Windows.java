@@ -3,6 +3,7 @@ package dev.lockstep.sql.internal.query;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterators;
+import com.google.common.collect.Lists;
 import dev.lockstep.sql.internal.value.SqlError;
 import dev.lockstep.sql.internal.value.Values;
 import java.util.ArrayList;
@@ -16,16 +17,13 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.calcite.rel.RelFieldCollation;
 import org.apache.calcite.rel.core.Project;
 import org.apache.calcite.rex.RexInputRef;
-import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.rex.RexOver;
 import org.apache.calcite.rex.RexShuttle;
 import org.apache.calcite.rex.RexWindow;
-import org.apache.calcite.rex.RexWindowBound;
 import org.apache.calcite.rex.RexWindowExclusion;
 import org.apache.calcite.sql.SqlKind;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +35,10 @@ final class Windows implements Operator {
           SqlKind.ROW_NUMBER,
           SqlKind.RANK,
           SqlKind.DENSE_RANK,
+          SqlKind.PERCENT_RANK,
+          SqlKind.CUME_DIST,
+          SqlKind.NTILE,
+          SqlKind.NTH_VALUE,
           SqlKind.LAG,
           SqlKind.LEAD,
           SqlKind.FIRST_VALUE,
@@ -84,7 +86,7 @@ final class Windows implements Operator {
       @Nullable Object[] row, @Nullable Object[] order, @Nullable Object[] arguments) {}
 
   private static final class Window {
-    private final RexWindow window;
+    private final WindowFrame frame;
     private final SqlKind kind;
     private final int column;
     private final List<Expression> partition;
@@ -94,16 +96,11 @@ final class Windows implements Operator {
     private final @Nullable Function<Execution, Accumulator> aggregate;
 
     Window(Scalars scalars, RexOver over, int column) {
-      window = over.getWindow();
-      if (over.ignoreNulls()
-          || window.getExclude() != RexWindowExclusion.EXCLUDE_NO_OTHER
-          || Stream.of(window.getLowerBound(), window.getUpperBound())
-              .map(RexWindowBound::getOffset)
-              .anyMatch(
-                  offset -> offset != null && !(window.isRows() && offset instanceof RexLiteral))) {
-        throw SqlError.notSupported(
-            "A window with IGNORE NULLS, EXCLUDE, or a RANGE with an offset");
+      RexWindow window = over.getWindow();
+      if (over.ignoreNulls() || window.getExclude() != RexWindowExclusion.EXCLUDE_NO_OTHER) {
+        throw SqlError.notSupported("A window with IGNORE NULLS or EXCLUDE");
       }
+      frame = new WindowFrame(window);
       this.kind = over.getKind();
       this.column = column;
       partition = window.partitionKeys.stream().map(scalars::compile).toList();
@@ -152,6 +149,7 @@ final class Windows implements Operator {
     }
 
     private void fillPartition(List<Member> members, Execution run) {
+      List<@Nullable Object[]> keys = Lists.transform(members, Member::order);
       Accumulator accumulator = null;
       long groups = 0;
       for (int at = 0, firstPeer = 0, pastPeers = 0, addedFrom = 0, addedTo = 0;
@@ -165,8 +163,8 @@ final class Windows implements Operator {
             pastPeers++;
           }
         }
-        int from = edge(window.getLowerBound(), window.isRows() ? at : firstPeer, members.size());
-        int to = edge(window.getUpperBound(), window.isRows() ? at + 1 : pastPeers, members.size());
+        int from = frame.start(keys, at, firstPeer, run);
+        int to = frame.end(keys, at, pastPeers, run);
         if (aggregate != null && (accumulator == null || from != addedFrom)) {
           accumulator = aggregate.apply(run);
           addedFrom = from;
@@ -181,6 +179,16 @@ final class Windows implements Operator {
               case ROW_NUMBER -> (Object) (at + 1L);
               case RANK -> (Object) (firstPeer + 1L);
               case DENSE_RANK -> (Object) groups;
+              case PERCENT_RANK -> (Object) (firstPeer / Math.max(1.0, members.size() - 1.0));
+              case CUME_DIST -> (Object) ((double) pastPeers / members.size());
+              case NTILE ->
+                  members.get(at).arguments[0] instanceof Number tiles
+                      ? (Object) tile(at, members.size(), positive(tiles))
+                      : null;
+              case NTH_VALUE ->
+                  members.get(at).arguments[1] instanceof Number nth && positive(nth) <= to - from
+                      ? members.get(from + nth.intValue() - 1).arguments[0]
+                      : null;
               case LAG, LEAD -> neighbour(members, at);
               case FIRST_VALUE, LAST_VALUE ->
                   from < to
@@ -207,14 +215,19 @@ final class Windows implements Operator {
           : own.length > 2 ? own[2] : null;
     }
 
-    private static int edge(RexWindowBound bound, int current, int size) {
-      long distance =
-          bound.isUnbounded()
-              ? size + 1L
-              : bound.getOffset() instanceof RexLiteral rows ? RexLiteral.intValue(rows) : 0;
-      return (int)
-          Math.max(
-              0, Math.min(size, bound.isPreceding() ? current - distance : current + distance));
+    /** The first tiles are one row larger, if the rows do not divide evenly. */
+    private static long tile(int at, int rows, long tiles) {
+      long size = rows / tiles;
+      long inLarger = (rows % tiles) * (size + 1);
+      return 1 + (at < inLarger ? at / (size + 1) : rows % tiles + (at - inLarger) / size);
+    }
+
+    private long positive(Number count) {
+      if (count.longValue() < 1) {
+        throw new SqlError(
+            SqlError.OUT_OF_RANGE, "%s counts from 1, and was given %s.".formatted(kind, count));
+      }
+      return count.longValue();
     }
   }
 }

@@ -14,27 +14,39 @@ record ChangeParser(Words words) {
   Optional<Command> parse() {
     if (words.accept("INSERT")) {
       words.expect("INTO");
-      return Optional.of(insert(words.name()));
+      Name table = words.name();
+      Token alias = words.accept("AS") ? words.word() : table.table();
+      Command.Insert insert = insert(table);
+      return returning(words.accept("ON CONFLICT") ? upsert(insert, alias) : insert, alias);
     }
     if (words.accept("UPDATE")) {
       Name table = words.name();
       Token alias = alias(table, "SET");
       words.expect("SET");
-      return Optional.of(new Command.Update(table, alias, assignments("WHERE"), where()));
+      return returning(
+          new Command.Update(table, alias, assignments(), others("FROM"), where()), alias);
     }
     if (words.accept("DELETE")) {
       words.expect("FROM");
       Name table = words.name();
-      return Optional.of(new Command.Update(table, alias(table, "WHERE"), List.of(), where()));
+      Token alias = alias(table, "USING", "WHERE", "RETURNING");
+      return returning(
+          new Command.Update(table, alias, List.of(), others("USING"), where()), alias);
     }
     if (words.accept("MERGE")) {
       words.expect("INTO");
-      return Optional.of(merge(words.name()));
+      Command.Merge merge = merge(words.name());
+      return returning(merge, merge.alias());
     }
     return Optional.empty();
   }
 
-  private Command insert(Name table) {
+  private Optional<Command> returning(Command.Change change, Token alias) {
+    return Optional.of(
+        words.accept("RETURNING") ? new Command.Returning(change, alias, words.until()) : change);
+  }
+
+  private Command.Insert insert(Name table) {
     boolean named =
         words.sees("(")
             && Stream.of(Script.QUERY_STARTS).noneMatch(start -> words.sees("( " + start));
@@ -45,14 +57,27 @@ record ChangeParser(Words words) {
     if (Stream.of(Script.QUERY_STARTS).noneMatch(words::sees)) {
       throw words.expected("VALUES or SELECT");
     }
-    return new Command.Insert(table, columns, List.of(), words.until());
+    return new Command.Insert(table, columns, List.of(), words.until("ON CONFLICT", "RETURNING"));
+  }
+
+  private Command.Upsert upsert(Command.Insert insert, Token alias) {
+    List<Token> key = words.sees("(") ? words.inParentheses(words::word) : List.of();
+    if (words.accept("DO NOTHING")) {
+      return new Command.Upsert(insert, alias, key, List.of(), ALWAYS);
+    }
+    words.expect("DO UPDATE SET");
+    return new Command.Upsert(insert, alias, key, assignments(), where());
+  }
+
+  private List<Token> others(String keyword) {
+    return words.accept(keyword) ? words.until("WHERE", "RETURNING") : List.of();
   }
 
   private List<List<Token>> row() {
     return words.inParentheses(() -> words.until(","));
   }
 
-  private Command merge(Name table) {
+  private Command.Merge merge(Name table) {
     Token alias = alias(table, "USING");
     words.expect("USING");
     List<Token> source = words.until("ON");
@@ -62,7 +87,7 @@ record ChangeParser(Words words) {
     do {
       words.expect("WHEN");
       clauses.add(clause());
-    } while (!words.atEnd());
+    } while (!words.atEnd() && !words.sees("RETURNING"));
     return new Command.Merge(table, alias, source, condition, clauses);
   }
 
@@ -86,10 +111,7 @@ record ChangeParser(Words words) {
       return new Command.Clause(match, condition, List.of(), true);
     }
     return new Command.Clause(
-        match,
-        condition,
-        match == Command.Match.ONLY_SOURCE ? inserted() : assignments("WHEN"),
-        false);
+        match, condition, match == Command.Match.ONLY_SOURCE ? inserted() : assignments(), false);
   }
 
   private List<Command.Assignment> inserted() {
@@ -109,12 +131,13 @@ record ChangeParser(Words words) {
         .toList();
   }
 
-  private List<Command.Assignment> assignments(String end) {
+  private List<Command.Assignment> assignments() {
     return words.list(
         () -> {
           Token column = column();
           words.expect("=");
-          return new Command.Assignment(column, words.until(",", end));
+          return new Command.Assignment(
+              column, words.until(",", "FROM", "WHERE", "WHEN", "RETURNING"));
         });
   }
 
@@ -124,11 +147,11 @@ record ChangeParser(Words words) {
   }
 
   private List<Token> where() {
-    return words.accept("WHERE") ? words.until() : ALWAYS;
+    return words.accept("WHERE") ? words.until("RETURNING") : ALWAYS;
   }
 
-  private Token alias(Name table, String next) {
-    return words.accept("AS") || !(words.atEnd() || words.sees(next))
+  private Token alias(Name table, String... next) {
+    return words.accept("AS") || !(words.atEnd() || Stream.of(next).anyMatch(words::sees))
         ? words.word()
         : table.table();
   }

@@ -7,11 +7,38 @@ import org.jspecify.annotations.Nullable;
 
 /** One statement. Queries and expressions are still tokens. */
 public sealed interface Command {
+  /** Whether its result may have rows. */
+  default boolean givesRows() {
+    return this instanceof Query
+        || this instanceof Inquiry
+        || this instanceof Explain
+        || this instanceof Returning
+        || (this instanceof Atomic block && block.body.stream().anyMatch(Command::givesRows));
+  }
+
   /** A SELECT, or any other query. */
   record Query(List<Token> tokens) implements Command {}
 
+  /** Describes how a query or a change would run. */
+  record Explain(Command statement) implements Command {}
+
+  /** Steers a block. It changes no table, and gives no rows. */
+  sealed interface Procedural extends Command {}
+
   /** Rolls its transaction back unless a condition holds. */
-  record Assert(List<Token> condition, @Nullable String message) implements Command {}
+  record Assert(List<Token> condition, @Nullable String message) implements Procedural {}
+
+  /** Declares a variable, with its first value. */
+  record Declare(Token name, LogicalType type, List<Token> value) implements Procedural {}
+
+  /** Gives variables the columns of a query's only row, or nulls if it has none. */
+  record Assign(List<Token> variables, List<Token> query) implements Procedural {}
+
+  /** Passes some of the next statements by, unless a condition holds. An IF is made of these. */
+  record SkipUnless(List<Token> condition, int statements) implements Procedural {}
+
+  /** Fails with a SQLSTATE of the user's choice. */
+  record Signal(String state, List<Token> message) implements Procedural {}
 
   /** {@code BEGIN ATOMIC … END}. */
   record Atomic(List<Command> body) implements Command {}
@@ -38,9 +65,44 @@ public sealed interface Command {
   record Insert(Name table, List<Token> columns, List<List<List<Token>>> rows, List<Token> query)
       implements Change {}
 
-  /** With no assignments, it is a DELETE. */
-  record Update(Name table, Token alias, List<Assignment> assignments, List<Token> condition)
+  /**
+   * INSERT … ON CONFLICT. With no assignments, it leaves a row that exists alone.
+   *
+   * @param key the columns that were named as the conflict's target, if any
+   */
+  record Upsert(
+      Insert insert,
+      Token alias,
+      List<Token> key,
+      List<Assignment> assignments,
+      List<Token> condition)
+      implements Change {
+    @Override
+    public Name table() {
+      return insert.table();
+    }
+  }
+
+  /**
+   * With no assignments, it is a DELETE.
+   *
+   * @param others the tables of its FROM or USING, if it has one
+   */
+  record Update(
+      Name table,
+      Token alias,
+      List<Assignment> assignments,
+      List<Token> others,
+      List<Token> condition)
       implements Change {}
+
+  /** A change that gives some {@code columns} of each row that it has changed. */
+  record Returning(Change change, Token alias, List<Token> columns) implements Change {
+    @Override
+    public Name table() {
+      return change.table();
+    }
+  }
 
   /** Its {@code source} is as in a FROM clause. */
   record Merge(

@@ -15,11 +15,13 @@ import java.util.function.BiFunction;
 import java.util.function.IntPredicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Cuts SQL into tokens. It reads no further than it must, so that a script can stream. */
 public final class Lexer {
-  private static final Set<String> PAIRS = Set.of("<>", "<=", ">=", "!=", "||", "::", "=>");
+  private static final Set<String> PAIRS =
+      Set.of("<>", "<=", ">=", "!=", "||", "::", "=>", "!~", "~*");
   private static final int MOST_CHARACTERS = 16 << 20;
   private static final Pattern NUMBER =
       Pattern.compile("(\\d{1,400}(\\.\\d{0,400})?|\\.\\d{1,400})([eE][+-]?\\d{1,3})?");
@@ -27,6 +29,7 @@ public final class Lexer {
   /** A token takes about half of this much heap, and what is made of it the other half. */
   private static final long MOST_TOKENS = Runtime.getRuntime().maxMemory() / 160;
 
+  private static final int MOST_NUMBERED = 65_535;
   private static final int BYTE_ORDER_MARK = 0xFEFF;
 
   private final PushbackReader text;
@@ -62,7 +65,7 @@ public final class Lexer {
     return all;
   }
 
-  /** How many question marks it has met. */
+  /** How many parameters it has met. */
   int parameters() {
     return parameters;
   }
@@ -111,6 +114,13 @@ public final class Lexer {
           Token.Kind.OTHER,
           "X" + token.apply(Token.Kind.STRING, quoted((char) read(), start)).sql());
     }
+    if ((first == 'e' || first == 'E') && peek() == '\'') {
+      read();
+      return token.apply(Token.Kind.STRING, escaped(start));
+    }
+    if (first == '$' && isDigit(peek())) {
+      return token.apply(Token.Kind.PARAMETER, Integer.toString(numberedParameter(start)));
+    }
     if (Character.isLetter(first) || first == '_') {
       return token.apply(
           Token.Kind.WORD,
@@ -157,6 +167,37 @@ public final class Lexer {
       }
       content.append((char) next);
     }
+  }
+
+  /** PostgreSQL's {@code E'…'}, with the escapes that its drivers write. */
+  private String escaped(Token start) {
+    StringBuilder content = new StringBuilder();
+    while (true) {
+      int next = require(start, "quote");
+      if (next == '\'' && (peek() != '\'' || read() < 0)) {
+        return content.toString();
+      }
+      if (next == '\\') {
+        int escape = "\\'nrtbf".indexOf(require(start, "quote"));
+        if (escape < 0) {
+          throw start.error(
+              "Syntax error: this text has an unknown escape. Write the character itself.");
+        }
+        next = "\\'\n\r\t\b\f".charAt(escape);
+      }
+      content.append((char) next);
+    }
+  }
+
+  /** The index of {@code $1} is 0. */
+  private int numberedParameter(Token start) {
+    int number = NumberUtils.toInt(take(Lexer::isDigit));
+    if (number < 1 || number > MOST_NUMBERED) {
+      throw start.error(
+          "Syntax error: parameters are numbered from 1 to %d.".formatted(MOST_NUMBERED));
+    }
+    parameters = Math.max(parameters, number);
+    return number - 1;
   }
 
   private String take(IntPredicate wanted) {

@@ -2,16 +2,18 @@ package dev.lockstep.sql.internal.text;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterators;
 import dev.lockstep.sql.internal.value.SqlError;
 import java.io.Reader;
 import java.io.StringReader;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.Iterator;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads statements one at a time, so that those before a syntax error can run. */
@@ -67,6 +69,8 @@ public final class Script {
         inBlock = false;
       } else if (token.is("ATOMIC") && last != null && last.is("BEGIN")) {
         inBlock = true;
+      } else if (token.is("IF") && last != null && last.is("END")) {
+        inBlock = true;
       }
       last = token;
     }
@@ -83,39 +87,38 @@ public final class Script {
   }
 
   public Optional<Command> next() {
-    lexer.startStatement();
-    List<Token> tokens = upToSemicolon();
+    List<Token> tokens = nextPiece();
     if (tokens.isEmpty()) {
       return Optional.empty();
     }
     line = tokens.get(0).line();
-    return Optional.of(new Words(tokens).sees("BEGIN ATOMIC") ? block(tokens) : parse(tokens));
+    return Optional.of(
+        startsBlock(tokens) ? new BlockParser(tokens, this::upToSemicolon).parse() : parse(tokens));
   }
 
-  private Command block(List<Token> first) {
-    List<Command> body = new ArrayList<>();
-    for (List<Token> tokens = first.size() > 2 ? first.subList(2, first.size()) : upToSemicolon();
-        !tokens.isEmpty();
-        tokens = upToSemicolon()) {
-      Words words = new Words(tokens);
-      if (words.accept("END")) {
-        return words.end(new Command.Atomic(body));
-      }
-      Command command = parse(tokens);
-      if (!(command instanceof Command.Change
-          || command instanceof Command.Query
-          || command instanceof Command.Assert)) {
-        throw tokens
-            .get(0)
-            .error(
-                "%s cannot run inside a transaction: an atomic block takes only SELECT, INSERT, UPDATE, DELETE, MERGE and ASSERT."
-                    .formatted(tokens.get(0).text().toUpperCase(Locale.ROOT)));
-      }
-      body.add(command);
-    }
-    throw first
-        .get(0)
-        .error("Syntax error: this BEGIN ATOMIC has no END, or its last statement no semicolon.");
+  /**
+   * The tokens up to the next semicolon: a statement, or a piece of a block. Empty at the end of
+   * the script.
+   */
+  public List<Token> nextPiece() {
+    lexer.startStatement();
+    return upToSemicolon();
+  }
+
+  public static boolean startsBlock(List<Token> piece) {
+    return new Words(piece).sees("BEGIN ATOMIC");
+  }
+
+  public static boolean endsBlock(List<Token> piece) {
+    Words words = new Words(piece);
+    words.accept("BEGIN ATOMIC");
+    return words.accept("END") && words.atEnd();
+  }
+
+  /** Parses the pieces of one block. */
+  public static Command parseBlock(List<List<Token>> pieces) {
+    Iterator<List<Token>> rest = pieces.iterator();
+    return new BlockParser(rest.next(), () -> Iterators.getNext(rest, List.of())).parse();
   }
 
   /** Passes empty statements by. Empty at the end of the script. */
@@ -152,16 +155,32 @@ public final class Script {
     return plain.isEmpty() ? tokens : plain;
   }
 
-  private static Command parse(List<Token> tokens) {
+  /** Parses one statement that is no block. */
+  public static Command parse(List<Token> tokens) {
     Words words = new Words(tokens);
     if (tokens.get(0).is(QUERY_STARTS)) {
-      return new Command.Query(tokens);
+      return new Command.Query(withoutLocking(tokens));
+    }
+    if (words.accept("EXPLAIN")) {
+      if (Stream.concat(Stream.of(QUERY_STARTS), Stream.of("INSERT", "UPDATE", "DELETE", "MERGE"))
+          .noneMatch(words::sees)) {
+        throw words.expected("a query or a change");
+      }
+      return new Command.Explain(parse(words.until()));
     }
     return words.end(
         new ChangeParser(words)
             .parse()
             .or(new DefinitionParser(words)::parse)
             .orElseGet(() -> other(words)));
+  }
+
+  /** Transactions are serializable, so a query that asks to lock its rows has all that it wants. */
+  private static List<Token> withoutLocking(List<Token> query) {
+    int end = query.size() - (query.get(query.size() - 1).is("NOWAIT") ? 3 : 2);
+    return end > 0 && query.get(end).is("FOR") && query.get(end + 1).is("UPDATE", "SHARE")
+        ? query.subList(0, end)
+        : query;
   }
 
   private static Command other(Words words) {

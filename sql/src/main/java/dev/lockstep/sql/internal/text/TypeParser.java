@@ -29,6 +29,9 @@ import org.apache.flink.table.types.logical.VarCharType;
  * Parses a column's type. Flink's parser is not used, since it loads the class that a type names.
  */
 record TypeParser(Words words) {
+  /** Those of its mantissa, which {@code FLOAT(n)} asks for. */
+  private static final int FLOAT_BITS = 24;
+
   LogicalType parse() {
     Token name = words.word();
     try {
@@ -42,11 +45,12 @@ record TypeParser(Words words) {
     return switch (name.text().toUpperCase(Locale.ROOT)) {
       case "BOOLEAN", "BOOL" -> new BooleanType();
       case "TINYINT" -> new TinyIntType();
-      case "SMALLINT" -> new SmallIntType();
-      case "INT", "INTEGER" -> new IntType();
-      case "BIGINT" -> new BigIntType();
-      case "FLOAT", "REAL" -> new FloatType();
-      case "DOUBLE" -> {
+      case "SMALLINT", "INT2" -> new SmallIntType();
+      case "INT", "INTEGER", "INT4" -> new IntType();
+      case "BIGINT", "INT8" -> new BigIntType();
+      case "FLOAT" -> size(FLOAT_BITS) > FLOAT_BITS ? new DoubleType() : new FloatType();
+      case "REAL", "FLOAT4" -> new FloatType();
+      case "DOUBLE", "FLOAT8" -> {
         words.accept("PRECISION");
         yield new DoubleType();
       }

@@ -13,11 +13,11 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /** Walks the tokens of one statement. */
-final class Words {
+public final class Words {
   private final List<Token> tokens;
   private int at;
 
-  Words(List<Token> tokens) {
+  public Words(List<Token> tokens) {
     this.tokens = tokens;
   }
 
@@ -25,12 +25,12 @@ final class Words {
     return at;
   }
 
-  boolean atEnd() {
+  public boolean atEnd() {
     return at == tokens.size();
   }
 
   /** Whether these keywords, with spaces between them, come next. */
-  boolean sees(String phrase) {
+  public boolean sees(String phrase) {
     String[] words = phrase.split(" ");
     return at + words.length <= tokens.size()
         && IntStream.range(0, words.length).allMatch(i -> tokens.get(at + i).is(words[i]));
@@ -41,27 +41,27 @@ final class Words {
   }
 
   /** Passes the first of some phrases that comes next, if any does. */
-  boolean accept(String... phrases) {
+  public boolean accept(String... phrases) {
     Optional<String> seen = Arrays.stream(phrases).filter(this::sees).findFirst();
     seen.ifPresent(phrase -> at += phrase.split(" ").length);
     return seen.isPresent();
   }
 
-  void expect(String phrase) {
+  public void expect(String phrase) {
     if (!accept(phrase)) {
       throw expected(phrase);
     }
   }
 
   /** Returns what was parsed, if nothing is left. */
-  <T> T end(T parsed) {
+  public <T> T end(T parsed) {
     if (!atEnd()) {
       throw expected("the end of the statement");
     }
     return parsed;
   }
 
-  Token word() {
+  public Token word() {
     if (!sees(Token.Kind.WORD) && !sees(Token.Kind.QUOTED)) {
       throw expected("a name");
     }
@@ -80,16 +80,20 @@ final class Words {
     return accept(".") ? new Name(first, word()) : new Name(null, first);
   }
 
-  /** {@code key = value}, where the key may have dots and dashes, and either may be in quotes. */
+  /** {@code key = value}, where either may be in quotes. */
   Map.Entry<String, String> setting() {
+    String key = key();
+    accept("=", "TO");
+    return Map.entry(key, until(",").stream().map(Token::text).collect(joining()));
+  }
+
+  /** The name of a setting, in lower case. It may have dots and dashes. */
+  public String key() {
     StringBuilder key = new StringBuilder(sees(Token.Kind.STRING) ? string() : word().text());
     while (sees(".") || sees("-")) {
       key.append(tokens.get(at++).text()).append(word().text());
     }
-    accept("=", "TO");
-    return Map.entry(
-        key.toString().toLowerCase(Locale.ROOT),
-        until(",").stream().map(Token::text).collect(joining()));
+    return key.toString().toLowerCase(Locale.ROOT);
   }
 
   /** One or more, with commas between them. */
@@ -111,13 +115,17 @@ final class Words {
   /**
    * One or more tokens, up to a phrase or a closing bracket that is outside any bracket or CASE.
    */
-  List<Token> until(String... phrases) {
+  public List<Token> until(String... phrases) {
     int start = at;
     int brackets = 0;
     int cases = 0;
     for (; !atEnd(); at++) {
       Token token = tokens.get(at);
-      boolean qualified = at > start && tokens.get(at - 1).is(".");
+      // A qualified name is no keyword, and the FROM of IS DISTINCT FROM starts no clause.
+      boolean qualified =
+          at > start
+              && (tokens.get(at - 1).is(".")
+                  || (token.is("FROM") && tokens.get(at - 1).is("DISTINCT")));
       if (brackets == 0
           && (token.is(")", "]")
               || (cases == 0 && !qualified && Arrays.stream(phrases).anyMatch(this::sees)))) {
@@ -132,7 +140,7 @@ final class Words {
     return tokens.subList(start, at);
   }
 
-  SqlError expected(String what) {
+  public SqlError expected(String what) {
     Token place = tokens.get(Math.min(at, tokens.size() - 1));
     // Text is left out, since it may be a password.
     String shown = place.kind() == Token.Kind.STRING ? "some text" : "'" + place.text() + "'";

@@ -1,6 +1,10 @@
 package dev.lockstep.sql.internal.value;
 
+import dev.lockstep.committer.LockTimeoutException;
+import dev.lockstep.committer.OutcomeUnknownException;
 import dev.lockstep.table.LockstepException;
+import java.io.IOException;
+import java.util.Optional;
 
 /** A statement's failure, with its SQLSTATE. */
 public final class SqlError extends LockstepException {
@@ -19,6 +23,7 @@ public final class SqlError extends LockstepException {
   public static final String TRANSACTION_STATE = "25000";
   public static final String CONFLICT = "40001";
   public static final String INVALID = "42000";
+  public static final String FORBIDDEN = "42501";
   public static final String OUT_OF_MEMORY = "53200";
   public static final String LIMIT = "54000";
   public static final String CANCELLED = "57014";
@@ -33,6 +38,25 @@ public final class SqlError extends LockstepException {
 
   public static SqlError notSupported(String what) {
     return new SqlError(NOT_SUPPORTED, what + " is not supported.");
+  }
+
+  /**
+   * The SQLSTATE of any failure that a session throws. Empty for one that is a fault of Lockstep's.
+   */
+  public static Optional<String> stateOf(Throwable failure) {
+    if (failure instanceof SqlError error) {
+      return Optional.of(error.state);
+    }
+    if (failure instanceof OutcomeUnknownException) {
+      return Optional.of("40003");
+    }
+    if (failure instanceof LockTimeoutException) {
+      return Optional.of("55P03");
+    }
+    if (failure instanceof LockstepException) {
+      return Optional.of("HY000");
+    }
+    return failure instanceof IOException ? Optional.of("58030") : Optional.empty();
   }
 
   public String state() {

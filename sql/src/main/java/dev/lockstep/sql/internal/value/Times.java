@@ -64,10 +64,18 @@ public final class Times {
         : zoned(from, to, zone).until(zoned(to, from, zone), unit(unit));
   }
 
+  /** The time from one date or timestamp to another. */
+  public static Duration length(Object from, Object to, ZoneId zone) {
+    return Duration.between(zoned(from, to, zone), zoned(to, from, zone));
+  }
+
   /** A second, and each unit that counts seconds, has its fraction. */
   public static Number extract(String unit, Object value, ZoneId zone) {
+    if (value instanceof Duration length && unit.equals("EPOCH")) {
+      return seconds(length.getSeconds(), length.getNano());
+    }
     if (!(value instanceof Temporal)) {
-      throw SqlError.notSupported("EXTRACT from an interval");
+      throw SqlError.notSupported("EXTRACT of " + unit + " from this interval");
     }
     Temporal time = value instanceof LocalTime clock ? clock : zoned(value, value, zone);
     int nanos = time.get(ChronoField.NANO_OF_SECOND);

@@ -41,7 +41,7 @@ public final class SchemaEvolution {
         merged.names(table.orderingIds()),
         merged.names(writer.orderingIds()));
     for (Field added : fields.subList(table.fields().size(), fields.size())) {
-      if (!added.type().isNullable()) {
+      if (!added.type().isNullable() && added.initial() == null) {
         throw incompatible(
             name,
             "the writer adds the NOT NULL column '%s', for which older rows have no value"
