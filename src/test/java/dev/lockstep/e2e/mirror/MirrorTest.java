@@ -107,9 +107,10 @@ class MirrorTest extends MirroredLakeTest {
             lake, reader.commitShown(lake) == latest().commit() ? shown() : before);
       }
       lockstep("mirror");
-      assertThat(files("_iceberg/db/orders/metadata/v\\d+.*")).hasSize(crashAt + 2);
+      // Each round has one file for its snapshot, and one for its tag.
+      assertThat(files("_iceberg/db/orders/metadata/v\\d+.*")).hasSize(2 * (crashAt + 2));
       assertThat(Files.readString(lake.resolve("_iceberg/db/orders/metadata/version-hint.text")))
-          .isEqualTo(Integer.toString(crashAt + 2));
+          .isEqualTo(Integer.toString(2 * (crashAt + 2)));
       if (finished) {
         assertThat(crashAt).isGreaterThan(20);
         return;
@@ -281,9 +282,9 @@ class MirrorTest extends MirroredLakeTest {
     writer.write(ORDERS, rows(0, 10, "b")).commit();
     List<String> own = files("db/.*");
     lockstep("mirror");
-    Files.writeString(lake.resolve("_iceberg/db/orders/metadata/v1.metadata.json"), "{");
+    Files.writeString(lake.resolve("_iceberg/db/orders/metadata/v2.metadata.json"), "{");
     assertThat(attempt("mirror").refusal())
-        .contains("db.orders", "v1.metadata.json is damaged", "--remove");
+        .contains("db.orders", "v2.metadata.json is damaged", "--remove");
 
     lockstep("mirror", "--remove");
     assertThat(files("db/(?!.*/masks/).*|_iceberg/.*|_lockstep/(.*_versions|mirrors)/.*"))
@@ -324,7 +325,7 @@ class MirrorTest extends MirroredLakeTest {
                 .get("rows"))
         .isEmpty();
     assertThat(files(".*db/orders/.*")).containsAll(before);
-    assertThat(files(".*db/orders/.*json")).as("one version in each format").hasSize(2);
+    assertThat(files(".*db/orders/.*json")).as("one version in each format, and a tag").hasSize(3);
   }
 
   @Test

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
@@ -127,8 +128,20 @@ final class FormatRound {
     }
   }
 
+  /** Follows {@link #publishVersions}. */
+  void tag(RoundTags tags) {
+    TableName versions = VersionsTable.layout(Format.ICEBERG).name();
+    if (shown.stream().anyMatch(each -> each.name.equals(versions))) {
+      try {
+        tags.offer(shown.stream().map(each -> Map.entry(each.folder, each.version)).toList());
+      } catch (IOException | RuntimeException e) {
+        troubles.fail("The tag of the Iceberg mirrors", e);
+      }
+    }
+  }
+
   /** In the order of publishing, so the table of versions comes last there too. */
-  void update(IcebergCatalog catalog, WarehouseState state) throws IOException {
+  void update(IcebergCatalog catalog, WarehouseState state, RoundTags tags) throws IOException {
     if (mirrors.format != Format.ICEBERG) {
       return;
     }
@@ -141,7 +154,7 @@ final class FormatRound {
     for (Shown each : shown) {
       String subject = subject("of table " + each.name);
       try {
-        catalog.follow(each.name, each.folder, each.version);
+        catalog.follow(each.name, each.folder, each.version, tags.last());
       } catch (IOException e) {
         catalog.requireReachable();
         troubles.fail(subject, e);

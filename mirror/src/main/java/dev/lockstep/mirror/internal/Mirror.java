@@ -40,7 +40,8 @@ import org.jspecify.annotations.Nullable;
  *   <li>pins the latest commit;
  *   <li>withdraws the mirrors of names that no table has any more;
  *   <li>publishes each table that has changed, in each format;
- *   <li>publishes each format's {@link VersionsTable}, if all its tables got there;
+ *   <li>publishes each format's {@link VersionsTable}, if all its tables got there, and adds the
+ *       {@link RoundTags};
  *   <li>rewrites files that a format's readers would misread, for a later round to publish;
  *   <li>updates the Iceberg catalog, whose failure thus holds up nothing else.
  * </ol>
@@ -75,6 +76,7 @@ public final class Mirror implements Closeable {
   private final Timeline timeline;
   private final Options options;
   private final List<FormatMirror> formats;
+  private final RoundTags tags;
   private final @Nullable IcebergCatalog catalog;
   private final Map<Integer, TableImages> images = new HashMap<>();
   private long lookedAt = Host.current().millis();
@@ -88,6 +90,7 @@ public final class Mirror implements Closeable {
     this.publisher = publisher;
     this.timeline = publisher.timeline();
     this.options = options;
+    tags = new RoundTags(timeline.storage());
     formats =
         options.get(MirrorOptions.FORMATS).stream()
             .map(format -> new FormatMirror(format, timeline.storage(), options))
@@ -151,7 +154,7 @@ public final class Mirror implements Closeable {
     }
     while (true) {
       WarehouseState state = timeline.latest();
-      if (settled != null && settled.commit == state.head().number()) {
+      if (settled != null && settled.commit == state.head().number() && !tags.isDue()) {
         return new Report(
             settled.commit, 0, settled.refusals, List.of(), settled.warnings, List.of());
       }
@@ -206,6 +209,9 @@ public final class Mirror implements Closeable {
       }
     }
     rounds.forEach(FormatRound::publishVersions);
+    if (options.get(MirrorOptions.ICEBERG_TAGS)) {
+      rounds.forEach(round -> round.tag(tags));
+    }
     // A faster process may have vacated a name before this one published there.
     WarehouseState latest = timeline.latest();
     for (FormatRound round : rounds) {
@@ -214,7 +220,7 @@ public final class Mirror implements Closeable {
     rewrite(misread, state.head().number(), troubles);
     if (catalog != null) {
       for (FormatRound round : rounds) {
-        round.update(catalog, state);
+        round.update(catalog, state, tags);
       }
     }
     Report report =

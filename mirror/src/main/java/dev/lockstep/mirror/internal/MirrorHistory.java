@@ -48,6 +48,9 @@ public final class MirrorHistory implements Dependents {
     for (Format format : Format.in(state.storage())) {
       Pass pass = new Pass(format, state, kept, dryRun);
       long from = pass.trimVersions();
+      if (format == Format.ICEBERG && !dryRun) {
+        ServedTables.deleteBefore(state, kept);
+      }
       Locations locations = Locations.of(format, state);
       for (String folder : locations.candidates()) {
         needed.addAll(pass.trim(folder, locations.ownerOf(folder), from));
@@ -68,6 +71,7 @@ public final class MirrorHistory implements Dependents {
           }
         }
         IcebergUpgrade.remove(state);
+        ServedTables.deleteAll(storage);
       }
       format.open(storage, VersionsTable.layout(format).folder(), options).remove();
       VersionsTable.deleteFilesBefore(storage, format, Long.MAX_VALUE);

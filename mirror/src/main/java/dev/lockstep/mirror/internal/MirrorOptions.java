@@ -33,11 +33,14 @@ public final class MirrorOptions {
   public static final Option<Integer> ICEBERG_VERSION =
       Option.integer("mirror.iceberg.format-version", 2, 3).withDefault(2);
 
+  public static final Option<Boolean> ICEBERG_TAGS =
+      Option.flag("mirror.iceberg.tags").withDefault(true);
+
   /** The properties of an Iceberg catalog, as Iceberg spells them. */
   public static final Option<String> ICEBERG_CATALOG = Option.family("mirror.iceberg.catalog.");
 
   public static final List<Option<?>> ALL =
-      List.of(FORMATS, INTERVAL, ICEBERG_VERSION, ICEBERG_CATALOG);
+      List.of(FORMATS, INTERVAL, ICEBERG_VERSION, ICEBERG_TAGS, ICEBERG_CATALOG);
 
   private MirrorOptions() {}
 

@@ -105,7 +105,7 @@ class TableFailuresTest extends MirroredTest {
   @Test
   void aDamagedMirrorDoesNotStopTheCleaner() throws IOException {
     mirror(storage());
-    Files.writeString(lake.resolve(TREE + "db/orders/metadata/v1.metadata.json"), "{");
+    Files.writeString(lake.resolve(TREE + "db/orders/metadata/v2.metadata.json"), "{");
     Files.writeString(lake.resolve("db/orders/_delta_log/00000000000000000000.json"), "{");
     compactFully();
     clean(storage());

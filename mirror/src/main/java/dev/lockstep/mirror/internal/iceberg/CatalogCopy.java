@@ -1,5 +1,7 @@
 package dev.lockstep.mirror.internal.iceberg;
 
+import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
@@ -32,6 +34,7 @@ final class CatalogCopy {
   /** For a copy that is a past state. A catalog may have added properties of its own. */
   static boolean isCurrent(TableMetadata copy, TableMetadata mirror) {
     return copy.currentSnapshot().snapshotId() == mirror.currentSnapshot().snapshotId()
+        && copy.refs().equals(mirror.refs())
         && copy.properties().entrySet().containsAll(mirror.properties().entrySet());
   }
 
@@ -50,6 +53,8 @@ final class CatalogCopy {
         .filter(snapshot -> snapshot.sequenceNumber() > copy.lastSequenceNumber())
         .sorted(Comparator.comparingLong(Snapshot::sequenceNumber))
         .forEach(next::addSnapshot);
+    Sets.difference(copy.refs().keySet(), mirror.refs().keySet()).forEach(next::removeRef);
+    Maps.filterValues(mirror.refs(), SnapshotRef::isTag).forEach(next::setRef);
     return next.setBranchSnapshot(mirror.currentSnapshot().snapshotId(), SnapshotRef.MAIN_BRANCH)
         .removeSnapshots(
             copy.snapshots().stream()

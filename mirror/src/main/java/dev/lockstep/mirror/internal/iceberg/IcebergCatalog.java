@@ -42,6 +42,7 @@ import org.apache.iceberg.exceptions.ForbiddenException;
 import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.exceptions.ValidationException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -55,9 +56,9 @@ public final class IcebergCatalog implements Closeable {
   private static final int MOST_TRIES = 10;
 
   private static final Pattern COPY_FILE =
-      Pattern.compile("([^/]+/){2,3}metadata/catalog/[^/]+\\.metadata\\.json");
+      Pattern.compile("([^/]+/){2,3}metadata/(catalog/|\\d{5,}-)[^/]+\\.metadata\\.json");
   private static final Pattern MIRROR_FILE =
-      Pattern.compile("([^/]+/){2,3}metadata/(catalog/[^/]+|v\\d+)\\.metadata\\.json");
+      Pattern.compile("([^/]+/){2,3}metadata/((catalog/|\\d{5,}-)[^/]+|v\\d+)\\.metadata\\.json");
   private static final Pattern NAMED_FILE = Pattern.compile("([a-z0-9]+:)?/.*?\\.metadata\\.json");
 
   /** Any other property's value may be a secret, which drivers like to put in their errors. */
@@ -67,7 +68,10 @@ public final class IcebergCatalog implements Closeable {
   private final Storage storage;
   private final Map<String, String> given;
   private final Map<String, String> loan;
-  private final Map<TableName, Version> followed = new HashMap<>();
+
+  private record Followed(Version version, long tagged) {}
+
+  private final Map<TableName, Followed> followed = new HashMap<>();
   private @Nullable Set<TableName> kept;
   private @Nullable Catalog connected;
 
@@ -93,20 +97,23 @@ public final class IcebergCatalog implements Closeable {
   }
 
   /**
-   * Makes the catalog show the mirror in a folder, at a version or a later one.
+   * Makes the catalog show the mirror in a folder, at a version or a later one, and with the tags
+   * up to a commit.
    *
    * @throws LockstepException if a table that is not ours has the name
    */
-  public void follow(TableName name, String folder, Version version) throws IOException {
-    if (!version.equals(followed.get(name))) {
+  public void follow(TableName name, String folder, Version version, long tagged)
+      throws IOException {
+    Followed wanted = new Followed(version, tagged);
+    if (!wanted.equals(followed.get(name))) {
       retrying(
           () -> {
             Optional<TableMetadata> mirror = new IcebergTable(storage, folder, 0).metadata();
             if (mirror.isPresent()) {
-              copy(MirrorProperties.forCatalog(mirror.get()), identifier(name), folder);
+              copy(MirrorProperties.forCatalog(mirror.get(), isRest()), identifier(name), folder);
             }
           });
-      followed.put(name, version);
+      followed.put(name, wanted);
     }
   }
 
@@ -196,8 +203,12 @@ public final class IcebergCatalog implements Closeable {
 
   private List<TableIdentifier> tablesIn(String database) {
     try {
-      return catalog().listTables(Namespace.of(database));
-    } catch (NoSuchNamespaceException e) {
+      // Glue has an error of its own for a database that is missing, and refuses many names.
+      return catalog() instanceof SupportsNamespaces namespaces
+              && !namespaces.namespaceExists(Namespace.of(database))
+          ? List.of()
+          : catalog().listTables(Namespace.of(database));
+    } catch (NoSuchNamespaceException | ValidationException e) {
       return List.of();
     }
   }
@@ -278,11 +289,15 @@ public final class IcebergCatalog implements Closeable {
     return TableIdentifier.of(Namespace.of(name.database()), name.table());
   }
 
+  private boolean isRest() {
+    return "rest".equalsIgnoreCase(given.get("type"));
+  }
+
   private Catalog catalog() {
     if (connected == null) {
       Map<String, String> properties = new HashMap<>(loan);
       // A REST catalog takes this for the name of one of its own warehouses.
-      if (!"rest".equalsIgnoreCase(given.get("type"))) {
+      if (!isRest()) {
         properties.put("warehouse", Root.of(storage).uriOf(TableFolders.ICEBERG));
       }
       properties.putAll(given);

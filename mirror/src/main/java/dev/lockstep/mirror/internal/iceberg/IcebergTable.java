@@ -132,6 +132,21 @@ public final class IcebergTable implements MirrorTable {
     return Summary.of(next.currentSnapshot()).map(Summary::version);
   }
 
+  /**
+   * Names a version after the commit of a round that it belongs to. Returns false if the version is
+   * gone, or a race was lost.
+   */
+  public boolean tag(Version version, long commit) throws IOException {
+    TableMetadata table =
+        metadata().filter(found -> found.snapshot(version.id()) != null).orElse(null);
+    if (table == null) {
+      return false;
+    }
+    SnapshotRef known = table.ref(ShortHistory.tagOf(commit));
+    return (known != null && known.snapshotId() == version.id())
+        || files.createNext(ShortHistory.tagged(table, version.id(), commit));
+  }
+
   @Override
   public List<String> vitalFiles() {
     return vitalFiles;
@@ -254,7 +269,7 @@ public final class IcebergTable implements MirrorTable {
             files.folder,
             image.commit(),
             goesOn ? metadata().orElseThrow() : startOver(image, schema, format));
-    return StorageIo.checked(() -> NextSnapshot.add(draft, image, schema));
+    return ShortHistory.thinned(StorageIo.checked(() -> NextSnapshot.add(draft, image, schema)));
   }
 
   /** The table with a schema, and with no current snapshot. */

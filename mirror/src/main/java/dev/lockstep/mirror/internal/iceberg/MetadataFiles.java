@@ -171,7 +171,7 @@ final class MetadataFiles {
     return storage.size(path(version)).isPresent();
   }
 
-  private String path(int version) {
+  String path(int version) {
     return folder + "/v" + version + ".metadata.json";
   }
 

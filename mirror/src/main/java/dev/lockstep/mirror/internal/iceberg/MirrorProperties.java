@@ -1,6 +1,7 @@
 package dev.lockstep.mirror.internal.iceberg;
 
 import java.util.Map;
+import java.util.Set;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 
@@ -46,12 +47,25 @@ final class MirrorProperties {
 
   /**
    * A mirror as a catalog gets it. Every commit of Iceberg's Java library fails on a retry time
-   * that is no number, also one that replaces the table or moves its location.
+   * that is no number, also one that replaces the table or moves its location. A REST catalog
+   * chooses paths itself: Polaris refuses one outside the table's location, and Lakekeeper any.
+   * There, writers fail on a location provider that does not exist.
    */
-  static TableMetadata forCatalog(TableMetadata mirror) {
-    return TableMetadata.buildFrom(mirror)
-        .setProperties(Map.of(TableProperties.COMMIT_MIN_RETRY_WAIT_MS, READ_ONLY))
-        .build();
+  static TableMetadata forCatalog(TableMetadata mirror, boolean rest) {
+    TableMetadata.Builder copy =
+        TableMetadata.buildFrom(mirror)
+            .setProperties(Map.of(TableProperties.COMMIT_MIN_RETRY_WAIT_MS, READ_ONLY));
+    if (rest) {
+      copy.removeProperties(
+              Set.of(TableProperties.WRITE_DATA_LOCATION, TableProperties.WRITE_METADATA_LOCATION))
+          .setProperties(
+              Map.of(
+                  TableProperties.WRITE_LOCATION_PROVIDER_IMPL,
+                  READ_ONLY,
+                  "write.py-location-provider.impl",
+                  READ_ONLY + ".Refused"));
+    }
+    return copy.build();
   }
 
   static boolean isMirror(TableMetadata table) {

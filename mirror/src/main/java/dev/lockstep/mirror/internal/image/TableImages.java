@@ -3,6 +3,7 @@ package dev.lockstep.mirror.internal.image;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.committer.internal.read.MaskFiles;
+import dev.lockstep.committer.internal.read.VisibleTable;
 import dev.lockstep.committer.internal.state.PlacedRun;
 import dev.lockstep.committer.internal.state.TableEntry;
 import dev.lockstep.committer.internal.state.TableState;
@@ -34,11 +35,7 @@ public final class TableImages {
     TableState.Contents visible = table.state().visible();
     return visible == null
         ? Version.WITHDRAWN
-        : Digests.of(
-            table.id(),
-            table.name(),
-            visible.schema().withBuckets(1),
-            ids(visible.runs().load(storage)));
+        : signatureOf(table.layout(visible.schema()), visible.runs().load(storage));
   }
 
   /** Empty while readers are not to see the table. */
@@ -47,15 +44,31 @@ public final class TableImages {
     if (visible == null) {
       return Optional.empty();
     }
-    TableLayout layout = table.layout(visible.schema());
-    Listing listing = new Listing(state, layout, visible.runs().load(state.storage()));
     return Optional.of(
-        new Image(
-            state.storage(),
-            layout,
-            state.head().number(),
-            signatureOf(state.storage(), table),
-            listing::files));
+        of(
+            state,
+            table.layout(visible.schema()),
+            visible.runs().load(state.storage()),
+            /* current= */ true));
+  }
+
+  /** Of any commit or tag. */
+  public Image of(VisibleTable table) throws IOException {
+    return of(table.snapshot().state(), table.layout(), table.runs(), /* current= */ false);
+  }
+
+  private Image of(WarehouseState state, TableLayout table, List<PlacedRun> runs, boolean current)
+      throws IOException {
+    return new Image(
+        state.storage(),
+        table,
+        state.head().number(),
+        signatureOf(table, runs),
+        new Listing(state, table, runs, current)::files);
+  }
+
+  private static String signatureOf(TableLayout table, List<PlacedRun> runs) throws IOException {
+    return Digests.of(table.id(), table.name(), table.schema().withBuckets(1), ids(runs));
   }
 
   private static List<RunId> ids(List<PlacedRun> runs) {
@@ -87,9 +100,12 @@ public final class TableImages {
     private final Schema schema;
     private final List<PlacedRun> runs;
     private final MaskFiles stored;
+    private final boolean isCurrent;
     private final Map<String, RoaringBitmap> masks = new HashMap<>();
 
-    Listing(WarehouseState state, TableLayout table, List<PlacedRun> runs) {
+    /** Only {@code current} masks are stored, since others would push out those that scans use. */
+    Listing(WarehouseState state, TableLayout table, List<PlacedRun> runs, boolean current) {
+      this.isCurrent = current;
       this.commit = state.head().number();
       this.schema = table.schema();
       this.runs = runs;
@@ -136,7 +152,7 @@ public final class TableImages {
 
     private RoaringBitmap maskOf(DataFile file, List<PlacedRun> family) throws IOException {
       if (!masks.containsKey(file.path())) {
-        masks.putAll(stored.obtain(commit, schema, family));
+        masks.putAll(stored.obtain(commit, schema, family, isCurrent));
       }
       return requireNonNull(masks.get(file.path()));
     }
