@@ -28,6 +28,7 @@
     <module>source-postgres</module>
     <module>source-mysql</module>
     <module>jobs</module>
+    <module>server</module>
     <module>cli</module>
     <module>src/readers</module>
     <module>src/test</module>

@@ -19,7 +19,7 @@
     </dependency>
     <dependency>
       <groupId>dev.lockstep</groupId>
-      <artifactId>lockstep-sql</artifactId>
+      <artifactId>lockstep-server</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

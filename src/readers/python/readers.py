@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import struct
 import sys
 import traceback
@@ -38,6 +39,23 @@ def query_duckdb(statement, _version):
 
     connection = duckdb.connect(config={"autoinstall_known_extensions": False})
     return pa.table(connection.sql(statement).arrow())
+
+
+CATALOGS = {}
+
+
+def query_catalog(address_and_statement, connection):
+    """Runs SQL on the tables of a REST catalog. The version numbers the connections to it."""
+    import duckdb
+    from pyiceberg.catalog import load_catalog
+
+    address, statement = address_and_statement.split("\n", 1)
+    if (address, connection) not in CATALOGS:
+        CATALOGS[address, connection] = load_catalog("lake", uri=address)
+    engine = duckdb.connect(config={"autoinstall_known_extensions": False})
+    for name in set(re.findall(r"bank\.(\w+)", statement)):
+        engine.register(name, CATALOGS[address, connection].load_table("bank." + name).scan().to_arrow())
+    return pa.table(engine.sql(statement.replace("bank.", "")).arrow())
 
 
 def vacuum_delta(location, _version):
@@ -77,6 +95,7 @@ READERS = {
     "vacuum": vacuum_delta,
     "polars": query_polars,
     "duckdb": query_duckdb,
+    "catalog": query_catalog,
 }
 
 for line in sys.stdin:

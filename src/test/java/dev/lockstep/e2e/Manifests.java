@@ -65,6 +65,17 @@ record Manifests(String text) {
         dataOf(container.at("/envFrom/0/configMapRef/name")));
   }
 
+  /** The arguments and the variables of a Deployment's container. */
+  Deployment container(String name) {
+    JsonNode container = find("Deployment", name).at("/spec/template/spec/containers/0");
+    return new Deployment(
+        "",
+        "",
+        container.path("args").valueStream().map(JsonNode::asText).toList(),
+        Map.of(),
+        dataOf(container.at("/envFrom/0/configMapRef/name")));
+  }
+
   private Map<String, String> dataOf(JsonNode configMap) {
     return texts(find("ConfigMap", configMap.asText()).path("data"));
   }

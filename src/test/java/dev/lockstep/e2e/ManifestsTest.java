@@ -1,10 +1,12 @@
 package dev.lockstep.e2e;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.lockstep.cli.testing.Outcome;
 import dev.lockstep.table.internal.storage.RandomIds;
+import dev.lockstep.table.testing.Certificates;
 import dev.lockstep.table.testing.Installed;
 import dev.lockstep.table.testing.Ports;
 import java.io.IOException;
@@ -66,6 +68,49 @@ class ManifestsTest {
       assertThat(apply(text.replace("runAsNonRoot", "runAsNoRoot")).err())
           .contains("unknown field");
     }
+    assertThat(apply(Manifests.render(folder, "server").text()).lines())
+        .anyMatch(line -> line.startsWith("deployment.apps/lockstep-server"));
+  }
+
+  /** Only its warehouse, its files and its address are another than in a pod. */
+  @Test
+  void theServerStartsWithItsManifestsArguments() throws Exception {
+    Manifests.Deployment pod = Manifests.render(folder, "server").container("lockstep-server");
+    Certificates.pem(folder, "tls");
+    Outcome.of("sql", "-w", folder.resolve("lake"), "-e", "CREATE TABLE t AS SELECT 7 AS n")
+        .lines();
+    List<String> command =
+        new ArrayList<>(List.of(System.getProperty("lockstep.dist") + "/bin/lockstep"));
+    pod.arguments()
+        .forEach(
+            argument ->
+                command.add(
+                    argument
+                        .replace("$(WAREHOUSE)", "lake")
+                        .replace("/etc/tls/", "")
+                        .replace("0.0.0.0", "127.0.0.1")));
+    command.addAll(List.of("--port=0", "--sql-port=" + port));
+    ProcessBuilder server =
+        new ProcessBuilder(command).directory(folder.toFile()).redirectErrorStream(true);
+    server.environment().putAll(pod.environment());
+    server.environment().putAll(Map.of("READER_SECRET", token, "WRITER_SECRET", token + "w"));
+    servers.add(server.start());
+    assertThat(servers.get(0).inputReader(UTF_8).readLine()).startsWith("Serving");
+    String address =
+        "host=127.0.0.1 port=%d user=reader sslmode=verify-full sslrootcert=tls.crt"
+            .formatted(port);
+    assertThat(
+            Dist.execute(
+                    folder,
+                    Map.of("PGPASSWORD", token),
+                    List.of(
+                        Installed.program("LOCKSTEP_TEST_POSTGRES_18", "psql"),
+                        "-XAt",
+                        "-c",
+                        "SELECT n FROM t",
+                        address))
+                .lines())
+        .containsExactly("7");
   }
 
   private Outcome apply(String text) throws Exception {

@@ -8,7 +8,7 @@ import java.util.Set;
 
 /** The {@code lockstep} command. */
 public final class Main {
-  private static final Set<String> COMMANDS_THAT_LOG = Set.of("run", "maintain");
+  private static final Set<String> COMMANDS_THAT_LOG = Set.of("run", "maintain", "serve");
 
   private Main() {}
 

@@ -10,6 +10,7 @@ import dev.lockstep.cli.testing.Manual;
 import dev.lockstep.cli.testing.ThrowawayMySql;
 import dev.lockstep.mysql.internal.MySqlServer;
 import dev.lockstep.source.internal.jdbc.Sql;
+import dev.lockstep.table.testing.Certificates;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -249,7 +250,7 @@ class MySqlLifecycleTest extends MySqlTest {
             refusal(
                 pipeline(
                     Certificates.trustingOnly(
-                        Certificates.forPostgres(folder, "stranger"), store, "VERIFY_CA"))))
+                        Certificates.pem(folder, "stranger"), store, "VERIFY_CA"))))
         .contains("TLS settings");
     assertThat(
             refusal(

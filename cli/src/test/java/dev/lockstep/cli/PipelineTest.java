@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
 import dev.lockstep.cli.internal.demo.Pace;
-import dev.lockstep.cli.internal.report.StatusRow;
 import dev.lockstep.cli.testing.Comparison;
 import dev.lockstep.cli.testing.Outcome;
 import dev.lockstep.committer.Warehouse;
@@ -14,6 +13,7 @@ import dev.lockstep.committer.internal.timeline.Operation;
 import dev.lockstep.committer.testing.Lakes;
 import dev.lockstep.jobs.internal.pipeline.PipelineFile;
 import dev.lockstep.jobs.internal.run.PipelineRun;
+import dev.lockstep.server.internal.status.StatusRow;
 import dev.lockstep.source.internal.jdbc.Server;
 import dev.lockstep.source.internal.jdbc.Sql;
 import dev.lockstep.source.internal.load.Reload;

@@ -15,6 +15,7 @@ import dev.lockstep.source.internal.runtime.PipelineStatus;
 import dev.lockstep.table.TableDefinition;
 import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.storage.LocalStorage;
+import dev.lockstep.table.testing.Certificates;
 import dev.lockstep.table.testing.PlainRows;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -237,8 +238,8 @@ class SourceLoadTest extends PostgresTest {
 
   @Test
   void itReadsOverTlsAndChecksTheCertificate(@TempDir Path keys) throws Exception {
-    Path trusted = Certificates.forPostgres(keys, "server");
-    Path stranger = Certificates.forPostgres(keys, "stranger");
+    Path trusted = Certificates.pem(keys, "server");
+    Path stranger = Certificates.pem(keys, "stranger");
     try (ThrowawayPostgres secure =
         ThrowawayPostgres.start(
             "ssl = on",

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.lockstep.cli.internal.command.Cli;
+import dev.lockstep.server.internal.access.ServerOptions;
 import dev.lockstep.sink.internal.sql.SqlOptions;
 import dev.lockstep.sql.internal.SessionOptions;
 import java.io.IOException;
@@ -48,7 +49,8 @@ class PublicApiTest {
           .forEach(api::add);
       Arrays.stream(type.getFields()).map(Field::toGenericString).forEach(api::add);
     }
-    Stream.concat(SqlOptions.ALL.stream(), SessionOptions.ALL.stream())
+    Stream.of(SqlOptions.ALL, SessionOptions.ALL, ServerOptions.ALL)
+        .flatMap(List::stream)
         .forEach(option -> api.add("option " + option.key()));
     for (Class<?> command : Cli.COMMANDS) {
       CommandLine.Model.CommandSpec spec = new CommandLine(command).getCommandSpec();

@@ -29,6 +29,7 @@ public final class Cli {
           FilesCommand.class,
           ScanCommand.class,
           SqlCommand.class,
+          ServeCommand.class,
           ReportCommand.class,
           VerifyCommand.class,
           RepairCommand.class,

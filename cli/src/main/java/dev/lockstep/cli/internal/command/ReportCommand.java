@@ -1,7 +1,7 @@
 package dev.lockstep.cli.internal.command;
 
-import dev.lockstep.cli.internal.report.ReportPage;
 import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.server.internal.status.ReportPage;
 import java.io.IOException;
 import picocli.CommandLine;
 

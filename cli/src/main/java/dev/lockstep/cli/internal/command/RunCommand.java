@@ -4,16 +4,22 @@ import dev.lockstep.jobs.internal.pipeline.ForeignVariables;
 import dev.lockstep.jobs.internal.pipeline.Pipeline;
 import dev.lockstep.jobs.internal.pipeline.PipelineFile;
 import dev.lockstep.jobs.internal.pipeline.ReloadOptions;
+import dev.lockstep.jobs.internal.run.OwnMetrics;
 import dev.lockstep.jobs.internal.run.PipelineRun;
 import dev.lockstep.jobs.internal.run.StopSignals;
+import dev.lockstep.server.internal.access.Access;
+import dev.lockstep.server.internal.http.HttpService;
+import dev.lockstep.server.internal.status.Gauge;
 import dev.lockstep.source.internal.connector.CatalogTable;
 import dev.lockstep.source.internal.connector.Session;
 import dev.lockstep.source.internal.transform.TableMapping;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 
 @CommandLine.Command(
@@ -28,6 +34,19 @@ final class RunCommand extends BaseCommand {
       description = "Check the file, the source and the warehouse, and change nothing.")
   boolean check;
 
+  @CommandLine.Option(
+      names = "--metrics-port",
+      paramLabel = "N",
+      converter = Port.class,
+      description = "Serve metrics for Prometheus at /metrics on this port.")
+  @Nullable Integer metricsPort;
+
+  @CommandLine.Option(
+      names = "--metrics-host",
+      paramLabel = "ADDRESS",
+      description = "Serve them here, to anyone who can reach it; on 127.0.0.1 by default.")
+  String metricsHost = "127.0.0.1";
+
   @CommandLine.Mixin ReloadOptions reloading;
 
   @CommandLine.Option(
@@ -41,6 +60,9 @@ final class RunCommand extends BaseCommand {
     Pipeline pipeline = PipelineFile.open(file).pipeline(options);
     ForeignVariables variables = new ForeignVariables(System.getenv());
     flink.replaceAll((key, value) -> variables.fill(key, value, UnaryOperator.identity()));
+    if (metricsPort != null) {
+      flink.putAll(OwnMetrics.SETTING);
+    }
     PipelineRun run = new PipelineRun(pipeline, flink, reloading.reload(), err());
     if (check) {
       List<CatalogTable> tables = run.check();
@@ -56,8 +78,22 @@ final class RunCommand extends BaseCommand {
       }
       err().println("The pipeline is ready to run.");
     } else {
-      run.run(StopSignals::install);
+      try (HttpService unused = metricsPort == null ? null : serveMetrics(metricsPort)) {
+        run.run(StopSignals::install);
+      }
     }
     return 0;
+  }
+
+  private HttpService serveMetrics(int port) throws IOException {
+    HttpService.Route route =
+        request ->
+            Gauge.expose(
+                OwnMetrics.read().stream()
+                    .map(sample -> new Gauge(sample.name(), sample.labels(), sample.value()))
+                    .toList());
+    HttpService service = new HttpService(Access.open(metricsHost), port, Map.of("metrics", route));
+    err().printf("Metrics are at %s/metrics%n", service.uri());
+    return service;
   }
 }

@@ -1,7 +1,7 @@
 package dev.lockstep.cli.internal.command;
 
-import dev.lockstep.cli.internal.report.StatusRow;
 import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.server.internal.status.StatusRow;
 import java.io.IOException;
 import java.util.List;
 import picocli.CommandLine;
