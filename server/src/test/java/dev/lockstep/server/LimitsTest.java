@@ -2,11 +2,14 @@ package dev.lockstep.server;
 
 import static dev.lockstep.server.RawClient.message;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.google.common.primitives.Bytes;
+import com.google.common.primitives.Ints;
 import dev.lockstep.server.internal.types.PgType;
 import dev.lockstep.table.testing.Seeds;
+import java.io.IOException;
 import java.sql.Connection;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -41,6 +44,16 @@ class LimitsTest extends ServerTest {
     assertThat(client.replies()).isEqualTo("TDCZ");
     client.send(Arrays.copyOf(message('Q', " ".repeat(17_000)), 5));
     assertThat(client.replies()).isEqualTo("E[54000].");
+  }
+
+  @Test
+  void aRequestOrALoginThatIsTooLargeIsCutOff() throws Exception {
+    assertThat(get("/metrics", "Padding", "x".repeat(30_000)).statusCode()).isEqualTo(200);
+    assertThatThrownBy(() -> get("/metrics", "Padding", "x".repeat(70_000)))
+        .isInstanceOf(IOException.class);
+    RawClient stranger = closing(new RawClient(server.sqlPort()));
+    stranger.send(Ints.toByteArray(20_000));
+    assertThat(stranger.replies()).isEqualTo(".");
   }
 
   @Test

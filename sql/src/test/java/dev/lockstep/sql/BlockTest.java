@@ -98,6 +98,12 @@ class BlockTest extends SqlTest {
   }
 
   @Test
+  void conditionsThatAreNestedTooDeeplyFailCleanly() {
+    assertThat(failure("BEGIN ATOMIC " + "IF TRUE THEN ".repeat(50_000) + "SELECT 1; END"))
+        .contains("too deeply");
+  }
+
+  @Test
   void aShellWaitsForTheBlocksOwnEnd() {
     assertThat(Script.isComplete("BEGIN ATOMIC IF TRUE THEN SELECT 1; END IF;")).isFalse();
     assertThat(Script.isComplete("BEGIN ATOMIC IF TRUE THEN SELECT 1; END IF; END;")).isTrue();

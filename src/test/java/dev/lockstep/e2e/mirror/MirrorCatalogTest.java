@@ -43,6 +43,10 @@ class MirrorCatalogTest extends CataloguedLakeTest {
     assertFollowed("lines", "orders");
     assertThat(copyOf("db.orders").previousFiles()).as("it was registered once").hasSize(4);
     assertThat(copyOf("db.orders").snapshots()).hasSize(2);
+    assertThat(copyOf("db.lines").refs()).containsKey("c" + latest().commit());
+    assertThat(copyOf("db.orders").properties().keySet())
+        .filteredOn(key -> key.endsWith(".path"))
+        .hasSize(type.equals("rest") ? 0 : 2);
 
     statements().drop(latest().table(ORDERS.name()).layout());
     statements().rename(latest().table(LINES.name()).layout(), ORDERS.name());

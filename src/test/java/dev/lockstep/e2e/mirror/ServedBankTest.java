@@ -77,7 +77,9 @@ class ServedBankTest {
       Path file =
           Files.writeString(
               folder.resolve("pipeline.yaml"),
-              bank.pipeline().replace("./lake", lake.toString()).replace(
+              bank.pipeline()
+                  .replace("./lake", lake.toString())
+                  .replace(
                       "  slot.name", "  scan.incremental.snapshot.chunk.size: 3\n  slot.name"));
       try (Tellers unused = new Tellers(bank, 20, Seeds.one(), id -> {});
           PipelineProcess pipeline =
@@ -100,8 +102,10 @@ class ServedBankTest {
                     isLoading(timeline)
                         || timeline.latest().head().number() > asked + COMMITS_UNTIL_A_LOAD);
           }
-          if (read % READS_BETWEEN_RELOADS == 4) { pipeline.await("the load's end", () -> !isLoading(timeline)); }
-boolean loading = isLoading(timeline);
+          if (read % READS_BETWEEN_RELOADS == 4) {
+            pipeline.await("the load's end", () -> !isLoading(timeline));
+          }
+          boolean loading = isLoading(timeline);
           List<Client> clients = connect(server.uri(), read);
           List<Object> first = values(clients, OF_ACCOUNTS);
           duringLoads += loading && isLoading(timeline) ? 1 : 0;

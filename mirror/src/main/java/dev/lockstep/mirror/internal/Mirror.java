@@ -154,7 +154,7 @@ public final class Mirror implements Closeable {
     }
     while (true) {
       WarehouseState state = timeline.latest();
-      if (settled != null && settled.commit == state.head().number() && !tags.isDue()) {
+      if (settled != null && settled.commit == state.head().number() && !tags.fallsDue()) {
         return new Report(
             settled.commit, 0, settled.refusals, List.of(), settled.warnings, List.of());
       }

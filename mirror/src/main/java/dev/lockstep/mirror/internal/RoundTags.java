@@ -51,9 +51,11 @@ final class RoundTags {
     return tagged;
   }
 
-  /** Whether the last round waits for its tag, and is now to get it. */
-  boolean isDue() {
-    return owed && Host.current().millis() >= nextAt;
+  /** Says once that the last round has waited for its tag, and is now to get it. */
+  boolean fallsDue() {
+    boolean due = owed && Host.current().millis() >= nextAt;
+    owed &= !due;
+    return due;
   }
 
   private boolean tag(String folder, Version version, long commit) throws IOException {

@@ -20,7 +20,7 @@ final class Failures {
     } catch (ConflictException e) {
       throw new SqlError(SqlError.CONFLICT, e.getMessage() + " (SQLSTATE 40001)");
     } catch (StackOverflowError e) {
-      throw new SqlError(SqlError.LIMIT, "The statement is nested too deeply. Simplify it.");
+      throw SqlError.nestedTooDeeply();
     }
   }
 }

@@ -49,7 +49,7 @@ final class MirrorProperties {
    * A mirror as a catalog gets it. Every commit of Iceberg's Java library fails on a retry time
    * that is no number, also one that replaces the table or moves its location. A REST catalog
    * chooses paths itself: Polaris refuses one outside the table's location, and Lakekeeper any.
-   * There, writers fail on a location provider that does not exist.
+   * There, Python's writers fail on a location provider that does not exist.
    */
   static TableMetadata forCatalog(TableMetadata mirror, boolean rest) {
     TableMetadata.Builder copy =
@@ -58,12 +58,7 @@ final class MirrorProperties {
     if (rest) {
       copy.removeProperties(
               Set.of(TableProperties.WRITE_DATA_LOCATION, TableProperties.WRITE_METADATA_LOCATION))
-          .setProperties(
-              Map.of(
-                  TableProperties.WRITE_LOCATION_PROVIDER_IMPL,
-                  READ_ONLY,
-                  "write.py-location-provider.impl",
-                  READ_ONLY + ".Refused"));
+          .setProperties(Map.of("write.py-location-provider.impl", READ_ONLY + ".Refused"));
     }
     return copy.build();
   }

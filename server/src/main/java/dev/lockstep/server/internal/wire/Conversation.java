@@ -66,8 +66,8 @@ final class Conversation implements AutoCloseable {
           answer(message);
           skipping = false;
         }
-      } catch (IOException | RuntimeException e) {
-        fail(e);
+      } catch (IOException | RuntimeException | StackOverflowError e) {
+        fail(e instanceof StackOverflowError ? SqlError.nestedTooDeeply() : e);
         skipping = !isLast;
       }
       if (isLast) {
@@ -283,7 +283,7 @@ final class Conversation implements AutoCloseable {
     session.sync();
   }
 
-  private void fail(Exception failure) throws IOException {
+  private void fail(Throwable failure) throws IOException {
     if (failure instanceof Hangup hangup) {
       throw hangup;
     }

@@ -1,5 +1,6 @@
 package dev.lockstep.sql.internal.text;
 
+import dev.lockstep.sql.internal.value.SqlError;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -38,7 +39,11 @@ final class BlockParser {
           words.end(words.accept("DEFAULT", "=") ? words.until() : Lexer.tokens("NULL"));
       names.forEach(name -> body.add(new Command.Declare(name, type, value)));
     }
-    body.addAll(statements());
+    try {
+      body.addAll(statements());
+    } catch (StackOverflowError e) {
+      throw SqlError.nestedTooDeeply();
+    }
     words.expect("END");
     return words.end(new Command.Atomic(body));
   }

@@ -36,6 +36,10 @@ public final class SqlError extends LockstepException {
     this.state = state;
   }
 
+  public static SqlError nestedTooDeeply() {
+    return new SqlError(LIMIT, "The statement is nested too deeply. Simplify it.");
+  }
+
   public static SqlError notSupported(String what) {
     return new SqlError(NOT_SUPPORTED, what + " is not supported.");
   }
