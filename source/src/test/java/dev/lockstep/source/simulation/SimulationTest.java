@@ -61,6 +61,11 @@ class SimulationTest {
   }
 
   @Test
+  void aFirstRescuedValueMayOutdateTheIndexThatItsRowNeeds() {
+    assertThat(new Simulation().apply(146624420748507L)).containsKey("table checked");
+  }
+
+  @Test
   void aSeedReplays() {
     Seeds.stream(10)
         .forEach(

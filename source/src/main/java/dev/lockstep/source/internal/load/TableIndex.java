@@ -129,11 +129,15 @@ final class TableIndex {
                         || !Collections.disjoint(key.columns(), replica.decidingColumns())));
   }
 
-  /** Goes on with the table's present description, or else has itself built again. */
-  void review() {
+  void followReplica() {
     if (members != null) {
       members.follow(table.replica());
     }
+  }
+
+  /** Goes on with the table's present description, or else has itself built again. */
+  void review() {
+    followReplica();
     if (ready
         && ((members == null && needsKeys())
             || (children == null

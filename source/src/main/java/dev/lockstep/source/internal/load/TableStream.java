@@ -6,6 +6,7 @@ import dev.lockstep.source.internal.connector.ForeignKey;
 import dev.lockstep.source.internal.connector.LogEvent;
 import dev.lockstep.source.internal.load.StoredTable.Flag;
 import dev.lockstep.source.internal.transform.Mode;
+import dev.lockstep.source.internal.transform.Replica;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.schema.ColumnTypes;
 import java.io.IOException;
@@ -41,6 +42,9 @@ final class TableStream {
 
   private @Nullable ReferentialActions actions;
   private @Nullable Spool spool;
+
+  /** How many changes are being applied: more than one where a cascade leads back to this table. */
+  private int applying;
 
   /** With {@code empty}, the lake has nothing of the table that counts. */
   TableStream(Context context, TableLifecycle table, boolean empty) {
@@ -202,7 +206,10 @@ final class TableStream {
     recorder.cancel();
     actions = null;
     context.cascades.add(this);
-    index.review();
+    index.followReplica();
+    if (applying == 0) {
+      index.review();
+    }
   }
 
   private void work(String position) throws IOException {
@@ -346,11 +353,24 @@ final class TableStream {
     return spool;
   }
 
+  /**
+   * A change may add the column for rescued values. An index that this outdates still serves that
+   * change to its end.
+   */
   private void apply(Object change, LogEvent.@Nullable Begin transaction) throws IOException {
-    if (change instanceof Action action) {
-      actions().apply(action, transaction);
-    } else {
-      writer.apply((LogEvent.OfTable) change);
+    Replica before = table.replica();
+    applying++;
+    try {
+      if (change instanceof Action action) {
+        actions().apply(action, transaction);
+      } else {
+        writer.apply((LogEvent.OfTable) change);
+      }
+    } finally {
+      applying--;
+    }
+    if (applying == 0 && isOpen() && table.replica().rescues() != before.rescues()) {
+      index.review();
     }
   }
 
