@@ -60,9 +60,13 @@ class SimulationTest {
     }
   }
 
-  @Test
-  void aFirstRescuedValueMayOutdateTheIndexThatItsRowNeeds() {
-    assertThat(new Simulation().apply(146624420748507L)).containsKey("table checked");
+  @ParameterizedTest(name = "{0}")
+  @CsvSource({
+    "a first rescued value outdates the index that its row needs, 146624420748507",
+    "a cascade meets a key that a load has left in two partitions, 230303039457134"
+  })
+  void aRareCaseHolds(String what, long seed) {
+    assertThat(new Simulation().apply(seed)).as(what).containsKey("table checked");
   }
 
   @Test

@@ -78,9 +78,17 @@ final class TableOutput {
     index(row, stays == null ? row : stays);
   }
 
-  /** Takes an upsert that keeps the values which its key has at some positions. */
+  /**
+   * Takes an upsert that keeps the values which its key has at some positions. A key that a load
+   * has left in several partitions stays in all of them, and so in the index, until the change that
+   * has moved it comes.
+   */
   void write(GenericRowData row, BitSet gaps, boolean mayBeGone) throws IOException {
-    index(row, row);
+    KeyIndex members = index.members();
+    indexChild(row);
+    if (members != null && members.rowsOf(row).size() < 2) {
+      members.apply(row);
+    }
     emit(row, gaps, mayBeGone);
   }
 
@@ -124,13 +132,17 @@ final class TableOutput {
 
   /** The source has {@code row}, and the lake {@code stored}. */
   private void index(GenericRowData row, GenericRowData stored) throws IOException {
-    ChildIndex children = index.children();
-    if (children != null) {
-      children.apply(row, context::collate);
-    }
+    indexChild(row);
     KeyIndex members = index.members();
     if (members != null) {
       members.apply(stored);
+    }
+  }
+
+  private void indexChild(GenericRowData row) throws IOException {
+    ChildIndex children = index.children();
+    if (children != null) {
+      children.apply(row, context::collate);
     }
   }
 
