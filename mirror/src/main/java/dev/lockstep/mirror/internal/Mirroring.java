@@ -26,7 +26,7 @@ public final class Mirroring implements AutoCloseable {
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
 
   /** It delays only the commits of other processes. */
-  private static final Duration LONGEST_LULL = Duration.ofSeconds(30);
+  private static final Duration LONGEST_LULL = Duration.ofMinutes(1);
 
   /** How long a job that ends waits for its last commit to be mirrored. */
   private static final Duration LAST_ROUND = Duration.ofSeconds(15);

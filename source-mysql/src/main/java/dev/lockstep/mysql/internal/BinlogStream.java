@@ -45,6 +45,9 @@ final class BinlogStream implements AutoCloseable {
   private final Thread thread;
   private volatile @Nullable Exception failure;
 
+  /** Room that is given back in one piece, since each piece wakes the receiving thread. */
+  private int freed;
+
   /** {@code start} tells the client where to begin. */
   BinlogStream(MySql source, Connection session, Consumer<BinaryLogClient> start)
       throws SQLException, IOException {
@@ -120,7 +123,11 @@ final class BinlogStream implements AutoCloseable {
           ? new SQLException(reply.getMessage(), reply.getSqlState(), reply.getErrorCode(), reply)
           : new SQLException(cause.getMessage(), "08006", cause);
     }
-    room.release(weightOf(event));
+    freed += weightOf(event);
+    if (freed >= MOST_QUEUED_BYTES / 2 || queue.isEmpty()) {
+      room.release(freed);
+      freed = 0;
+    }
     return event;
   }
 
