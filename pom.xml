@@ -27,6 +27,7 @@
     <module>source</module>
     <module>source-postgres</module>
     <module>source-mysql</module>
+    <module>source-kafka</module>
     <module>jobs</module>
     <module>server</module>
     <module>cli</module>

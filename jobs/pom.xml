@@ -28,6 +28,11 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <groupId>dev.lockstep</groupId>
+      <artifactId>lockstep-source-kafka</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-clients</artifactId>
       <version>${flink.version}</version>
@@ -104,6 +109,7 @@
                   <include>com.mysql:*</include>
                   <include>info.picocli:*</include>
                   <include>io.debezium:*</include>
+                  <include>org.apache.kafka:*</include>
                   <include>org.postgresql:*</include>
                   <include>org.snakeyaml:*</include>
                   <!-- For the expressions of transforms. -->

@@ -303,8 +303,12 @@ pipeline:
             "#");
     String uuid = "3E11FA47-71CA-11E1-9E33-C80AA9429562";
     String from = "scan.startup.mode: Specific-Offset\n  scan.startup.specific-offset.gtid-set: ";
-    assertThat(read(sound.replace("#", from + uuid + ":1-5")).source().connector().startPosition())
-        .contains(uuid.toLowerCase(Locale.ROOT) + ":1-5");
+    assertThat(
+            read(sound.replace("#", from + uuid + ":1-5"))
+                .source()
+                .connector()
+                .startPosition("the log's end"))
+        .isEqualTo(uuid.toLowerCase(Locale.ROOT) + ":1-5");
     assertThat(((MySql) read(sound).source().connector()).serverId()).isEqualTo(5400);
     assertThatThrownBy(() -> read(sound.replace("#", from + uuid)))
         .hasMessageContaining("not a set of GTIDs");

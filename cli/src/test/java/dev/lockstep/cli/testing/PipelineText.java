@@ -32,8 +32,25 @@ public final class PipelineText {
             server.port(),
             ThrowawayMySql.READER,
             database,
-            Arrays.stream(sourceLines).map(line -> "  " + line + "\n").collect(joining()),
+            indent(sourceLines),
             lake);
+  }
+
+  /** All tables of a schema, from Debezium's topics. */
+  public static String ofKafka(String servers, String prefix, String schema, Path lake, String... sourceLines) {
+    return """
+    source:
+      type: kafka
+      properties.bootstrap.servers: %s
+      topic.prefix: %s
+      tables: %s.\\.*
+    %ssink:
+      type: lockstep
+      warehouse: %s
+    pipeline:
+      name: test
+      parallelism: 2
+    """.formatted(servers, prefix, schema, indent(sourceLines), lake);
   }
 
   /** All public tables of a database into {@code lake}, with more lines for the source. */
@@ -58,7 +75,9 @@ public final class PipelineText {
             database.port(),
             database.user(),
             database.name(),
-            Arrays.stream(sourceLines).map(line -> "  " + line + "\n").collect(joining()),
+            indent(sourceLines),
             lake);
   }
+
+private static String indent(String... lines) { return Arrays.stream(lines).map(line -> "  " + line + "\n").collect(joining()); }
 }

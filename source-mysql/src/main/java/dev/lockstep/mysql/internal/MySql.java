@@ -5,6 +5,7 @@ import dev.lockstep.source.internal.connector.LogReader;
 import dev.lockstep.source.internal.connector.Selection;
 import dev.lockstep.source.internal.connector.Session;
 import dev.lockstep.source.internal.connector.SourceTable;
+import dev.lockstep.source.internal.connector.Store;
 import dev.lockstep.source.internal.connector.Subscriptions;
 import dev.lockstep.source.internal.connector.TextValues;
 import java.io.IOException;
@@ -19,13 +20,14 @@ import org.jspecify.annotations.Nullable;
  * A MySQL server's databases, read by SELECT and from the binary log. A position is a set of GTIDs.
  *
  * @param serverId what the pipeline goes by among the server's replicas
+ * @param startGtids where a new pipeline begins, if the user has said so
  * @param charsets those that the server has been asked for
  */
 public record MySql(
     MySqlServer server,
     long serverId,
     Selection selection,
-    Optional<String> startPosition,
+    Optional<String> startGtids,
     ConcurrentMap<String, UnaryOperator<byte[]>> charsets)
     implements Connector {
 
@@ -40,7 +42,8 @@ public record MySql(
   }
 
   @Override
-  public LogReader follow(String position, @Nullable String witness, Subscriptions subscriptions)
+  public LogReader follow(
+      String position, @Nullable String witness, Subscriptions subscriptions, Store store)
       throws IOException {
     try {
       return Binlog.open(
@@ -48,6 +51,11 @@ public record MySql(
     } catch (SQLException e) {
       throw server.explain(e);
     }
+  }
+
+  @Override
+  public String startPosition(String prepared) {
+    return startGtids.orElse(prepared);
   }
 
   @Override

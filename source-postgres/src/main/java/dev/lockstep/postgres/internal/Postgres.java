@@ -5,6 +5,7 @@ import dev.lockstep.source.internal.connector.LogReader;
 import dev.lockstep.source.internal.connector.Selection;
 import dev.lockstep.source.internal.connector.Session;
 import dev.lockstep.source.internal.connector.SourceTable;
+import dev.lockstep.source.internal.connector.Store;
 import dev.lockstep.source.internal.connector.Subscriptions;
 import dev.lockstep.source.internal.connector.TextValues;
 import dev.lockstep.source.internal.jdbc.Sql;
@@ -34,7 +35,8 @@ public record Postgres(
   }
 
   @Override
-  public LogReader follow(String position, @Nullable String witness, Subscriptions subscriptions)
+  public LogReader follow(
+      String position, @Nullable String witness, Subscriptions subscriptions, Store store)
       throws IOException {
     try {
       return LogStream.open(

@@ -9,9 +9,9 @@ import dev.lockstep.source.internal.connector.LogEvent;
 import dev.lockstep.source.internal.connector.LogReader;
 import dev.lockstep.source.internal.connector.Session;
 import dev.lockstep.source.internal.connector.SourceTable;
+import dev.lockstep.source.internal.connector.Store;
 import dev.lockstep.source.internal.connector.Subscriptions;
 import dev.lockstep.source.internal.connector.Unrescued;
-import dev.lockstep.source.internal.index.Store;
 import dev.lockstep.source.internal.load.Effects;
 import dev.lockstep.source.internal.load.LakeTable;
 import dev.lockstep.source.internal.load.LoadMachine;
@@ -233,6 +233,11 @@ final class Attempt implements Effects {
   }
 
   @Override
+  public void runNow(Work.Task task) {
+    throw new AssertionError("Only a source that cannot copy has the machine wait for the lake.");
+  }
+
+  @Override
   public LakeTable describe(TableName table) {
     try {
       return ownRows().describe(table);
@@ -247,7 +252,10 @@ final class Attempt implements Effects {
 
   private void followLog() throws IOException, InterruptedException {
     if (log == null && machine.takesLog()) {
-      log = settings.connector().follow(machine.position(), machine.witness(), subscriptions);
+      log =
+          settings
+              .connector()
+              .follow(machine.position(), machine.witness(), subscriptions, new MemoryStore());
     }
     logIsStalled = faulty && logIsStalled != (random.nextInt(15) == 0);
     if (log != null && !logIsStalled) {

@@ -3,7 +3,7 @@ package dev.lockstep.source.simulation;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.source.internal.index.Store;
+import dev.lockstep.source.internal.connector.Store;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;

@@ -14,8 +14,10 @@ import dev.lockstep.source.internal.connector.Scope;
 import dev.lockstep.source.internal.connector.Selection;
 import dev.lockstep.source.internal.connector.Session;
 import dev.lockstep.source.internal.connector.SourceTable;
+import dev.lockstep.source.internal.connector.Store;
 import dev.lockstep.source.internal.connector.Subscription;
 import dev.lockstep.source.internal.connector.Subscriptions;
+import dev.lockstep.source.internal.connector.TableCopier;
 import dev.lockstep.source.internal.connector.TextValues;
 import dev.lockstep.table.Filter;
 import dev.lockstep.table.LockstepException;
@@ -37,7 +39,7 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 
 /** The model database behind the connector interface. It is its own session. */
-final class ModelConnector implements Connector, Session {
+final class ModelConnector implements Connector, Session, TableCopier {
   private final ModelDatabase database;
   private final Selection selection;
 
@@ -57,7 +59,13 @@ final class ModelConnector implements Connector, Session {
   }
 
   @Override
-  public LogReader follow(String position, String witness, Subscriptions subscriptions) {
+  public TableCopier copier() {
+    return this;
+  }
+
+  @Override
+  public LogReader follow(
+      String position, String witness, Subscriptions subscriptions, Store store) {
     return new Log(Integer.parseInt(position), subscriptions);
   }
 

@@ -55,6 +55,11 @@ final class DiffCommand extends BaseCommand {
   public Integer call() throws IOException {
     Pipeline pipeline = PipelineFile.open(file).pipeline(options);
     SourceSettings source = pipeline.source();
+    if (!source.connector().copies()) {
+      throw new LockstepException(
+          "The source %s has no tables to compare with. Compare the lake with the database itself, through 'lockstep sql' and an external table."
+              .formatted(source.connector().address()));
+    }
     List<CatalogTable> tables;
     try (Session session = source.connector().connect()) {
       tables = chosen(SourceCheck.tables(source, session), source.selection());

@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.lockstep.source.internal.connector.Connector;
-import dev.lockstep.source.internal.connector.Session;
+import dev.lockstep.source.internal.connector.TableCopier;
 import dev.lockstep.source.internal.transform.Projection;
 import dev.lockstep.source.internal.transform.Replica;
 import dev.lockstep.source.internal.transform.RowDigest;
@@ -64,7 +64,7 @@ final class ComparedRows {
     digest = multiset == null ? null : new RowDigest(multiset);
   }
 
-  /** Takes the values of {@link Session.PlainRows}. */
+  /** Takes the values of {@link TableCopier.PlainRows}. */
   void addSource(@Nullable Object[] values) throws IOException {
     List<String> rescued = new ArrayList<>();
     ObjectNode named = JSON.createObjectNode();

@@ -2,6 +2,7 @@ package dev.lockstep.cli.internal.diff;
 
 import dev.lockstep.source.internal.connector.Session;
 import dev.lockstep.source.internal.connector.SourceTable;
+import dev.lockstep.source.internal.connector.TableCopier;
 import dev.lockstep.source.internal.transform.Computation;
 import dev.lockstep.source.internal.transform.HashSecret;
 import dev.lockstep.source.internal.transform.Projection;
@@ -15,10 +16,11 @@ import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A source table's rows as its transform has them, with the values of {@link Session.PlainRows}.
+ * A source table's rows as its transform has them, with the values of {@link
+ * TableCopier.PlainRows}.
  */
 final class ShapedRows {
-  private final Session.PlainRows plain;
+  private final TableCopier.PlainRows plain;
   private final List<Projection.Output> outputs;
   private final List<@Nullable Computation> computations = new ArrayList<>();
   private final @Nullable Computation filter;
@@ -55,7 +57,7 @@ final class ShapedRows {
             .map(Projection.Output::column)
             .mapToInt(column -> column == null ? -1 : type.getFieldIndex(column.name()))
             .toArray();
-    plain = session.readPlainly(source, type);
+    plain = session.copier().readPlainly(source, type);
   }
 
   /** Null after the last. */

@@ -1,5 +1,9 @@
 package dev.lockstep.jobs.internal.pipeline;
 
+import dev.lockstep.committer.internal.state.TableEntry;
+import dev.lockstep.committer.internal.state.TableState;
+import dev.lockstep.committer.internal.state.Timeline;
+import dev.lockstep.committer.internal.timeline.WarehouseMarker;
 import dev.lockstep.sink.internal.SinkOptions;
 import dev.lockstep.source.internal.connector.ConnectorFactory;
 import dev.lockstep.source.internal.connector.Section;
@@ -8,17 +12,22 @@ import dev.lockstep.source.internal.transform.HashSecret;
 import dev.lockstep.source.internal.transform.Route;
 import dev.lockstep.source.internal.transform.TableSelection;
 import dev.lockstep.source.internal.transform.Transform;
+import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.config.Option;
 import dev.lockstep.table.internal.config.Options;
 import dev.lockstep.table.internal.config.TableOptions;
 import dev.lockstep.table.internal.config.Variables;
+import dev.lockstep.table.internal.storage.Storage;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.function.SerializableSupplier;
 
 /** Reads a pipeline file, which has Flink CDC's shape and key names. It touches no server. */
@@ -49,6 +58,7 @@ public final class PipelineFile {
       List<Section> transforms,
       Options tableOptions,
       Options pipeline,
+      Options sink,
       long nonce)
       implements SerializableSupplier<SourceSettings> {
     @Override
@@ -63,7 +73,25 @@ public final class PipelineFile {
               transforms.stream().map(rule -> Transform.parse(rule, secret)).toList(),
               tableOptions,
               secret);
-      return parsed.settings(pipeline.get(NAME), selection, pipeline.get(SCHEMA_CHANGES), nonce);
+      return parsed.settings(
+          pipeline.get(NAME),
+          selection,
+          pipeline.get(SCHEMA_CHANGES),
+          nonce,
+          table -> columnsOf(selection.mappingFor(table).lakeTables().get(0)));
+    }
+
+    private Optional<RowType> columnsOf(TableName lakeTable) throws IOException {
+      Storage storage = SinkOptions.openStorage(sink);
+      if (WarehouseMarker.find(storage).isEmpty()) {
+        return Optional.empty();
+      }
+      try (Timeline timeline = Timeline.open(storage)) {
+        TableEntry table = timeline.latest().table(lakeTable).orElse(null);
+        TableState.Contents shown = table == null ? null : table.state().visible();
+        return Optional.ofNullable(shown)
+            .map(contents -> contents.schema().toDefinition(lakeTable).rowType());
+      }
     }
   }
 
@@ -98,6 +126,7 @@ public final class PipelineFile {
             yaml.list("transform"),
             tableOptions,
             pipeline,
+            sink,
             ThreadLocalRandom.current().nextLong());
     return new Pipeline(
         pipeline.get(NAME), pipeline.find(PARALLELISM).orElse(null), source.get(), source, sink);

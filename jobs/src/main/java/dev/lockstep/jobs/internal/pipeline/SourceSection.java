@@ -45,10 +45,12 @@ final class SourceSection {
       String pipeline,
       TableSelection selection,
       SourceSettings.SchemaChanges schemaChanges,
-      long nonce) {
+      long nonce,
+      ConnectorFactory.LakeColumns lake) {
     String mode = options.get(SourceOptions.STARTUP);
     return new SourceSettings(
-        factory.create(section, options, new ConnectorFactory.Context(pipeline, selection, nonce)),
+        factory.create(
+            section, options, new ConnectorFactory.Context(pipeline, selection, nonce, lake)),
         selection,
         new SourceSettings.Startup(!mode.endsWith("offset"), mode.equals("snapshot")),
         schemaChanges,

@@ -48,6 +48,7 @@ final class Progress {
   private long rowsSinceLine;
   private long lastLine = System.nanoTime();
   private String lastPhase = "";
+  private String lastStall = "";
 
   Progress(Timeline timeline, String writerName, PrintWriter out) throws IOException {
     this.timeline = timeline;
@@ -75,6 +76,10 @@ final class Progress {
     String phase = status == null ? STARTING : phaseOf(status);
     if (status != null) {
       tellOfTables(status);
+      if (!status.stall().isEmpty() && !status.stall().equals(lastStall)) {
+        out.println(status.stall());
+      }
+      lastStall = status.stall();
     }
     if (due || !phase.equals(lastPhase)) {
       out.println(

@@ -1,8 +1,8 @@
 package dev.lockstep.source.internal.connector;
 
 import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.TableName;
 import java.io.IOException;
-import java.util.Optional;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
 
@@ -19,17 +19,35 @@ public interface Connector {
   Session connect() throws IOException;
 
   /**
+   * Whether it has a {@link TableCopier}. If not, its log {@linkplain LogEvent.Described describes}
+   * each table and brings all its rows.
+   */
+  default boolean copies() {
+    return true;
+  }
+
+  /** How a user has a table loaded again, to end a sentence. */
+  default String howToReload(TableName table) {
+    return Remedies.reload(table);
+  }
+
+  /**
    * Starts with the first transaction after a position.
    *
    * @param witness the {@link LogReader#witness} that came with the position, if one did
+   * @param store for what must wait, and may be larger than the heap
    * @throws LockstepException if the server's history is not the one that was read
    */
-  LogReader follow(String position, @Nullable String witness, Subscriptions subscriptions)
+  LogReader follow(
+      String position, @Nullable String witness, Subscriptions subscriptions, Store store)
       throws IOException;
 
-  /** Where the user wants a new pipeline to begin in the log, if not at its end. */
-  default Optional<String> startPosition() {
-    return Optional.empty();
+  /**
+   * Where a new pipeline begins that copies nothing, given the position that its source was
+   * prepared at.
+   */
+  default String startPosition(String prepared) {
+    return prepared;
   }
 
   /** Whether all transactions up to {@code wanted} are at or before a position. */

@@ -1,10 +1,13 @@
 package dev.lockstep.source.internal.connector;
 
+import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.config.Options;
+import java.io.IOException;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.ServiceLoader;
+import org.apache.flink.table.types.logical.RowType;
 
 /** One kind of source, as a pipeline file names it. {@link ServiceLoader} finds these. */
 public interface ConnectorFactory {
@@ -20,7 +23,13 @@ public interface ConnectorFactory {
    *
    * @param nonce random, and the same in all attempts of a job
    */
-  record Context(String pipeline, Selection selection, long nonce) {}
+  record Context(String pipeline, Selection selection, long nonce, LakeColumns lake) {}
+
+  /** For a source that does not know its own types. */
+  interface LakeColumns {
+    /** Those of a source table's first lake table, if readers see one. */
+    Optional<RowType> of(TableName sourceTable) throws IOException;
+  }
 
   static Optional<ConnectorFactory> find(String type) {
     return ALL.stream().filter(factory -> factory.type().equals(type)).findFirst();

@@ -13,7 +13,7 @@ public sealed interface LogEvent {
   /**
    * A transaction begins.
    *
-   * @param isWithin whether it is before a position, or part of a {@linkplain Session#freeze
+   * @param isWithin whether it is before a position, or part of a {@linkplain TableCopier#freeze
    *     frozen} state
    * @param micros when it committed, in microseconds since 1970
    * @param id its name in the source
@@ -28,6 +28,22 @@ public sealed interface LogEvent {
 
   /** A selected table exists. This may be said any number of times. */
   record Found(TableName table) implements LogEvent {}
+
+  /**
+   * A source that cannot copy is about to pass on a table's rows. This is the only event of its
+   * poll.
+   *
+   * @param whole whether they are all its rows, which replace those that the lake has
+   */
+  record Described(SourceTable table, boolean whole, Session.Size size) implements LogEvent {}
+
+  /** A source that cannot copy lacks some of a table's changes. The cause follows its name. */
+  record Lapsed(TableName table, String cause) implements LogEvent {}
+
+  /**
+   * The next poll needs all changes so far to be in the lake. This is the only event of its poll.
+   */
+  record NeedsLake() implements LogEvent {}
 
   /** An event of a table that has a {@link Subscription}. */
   sealed interface OfTable extends LogEvent {
@@ -47,6 +63,13 @@ public sealed interface LogEvent {
       byte @Nullable [] @Nullable [] before,
       byte[] @Nullable [] after,
       @Nullable BitSet omitted)
+      implements OfTable {}
+
+  /**
+   * A row has got another key, and the log has left some of its values out. They are those that
+   * {@code origin}'s key had at the last {@link NeedsLake}.
+   */
+  record Moved(TableName table, byte[] @Nullable [] origin, byte[] @Nullable [] row, BitSet omitted)
       implements OfTable {}
 
   record Delete(TableName table, byte[] @Nullable [] row) implements OfTable {}

@@ -2,13 +2,14 @@ package dev.lockstep.source.internal.connector;
 
 import java.io.IOException;
 import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A source's committed transactions, in order. It reports them through its {@link Subscriptions}.
  */
 public interface LogReader extends AutoCloseable {
 
-  /** Passes on one whole transaction if one has begun to arrive. Returns whether it did. */
+  /** Passes on whole transactions, if one has begun to arrive. Returns whether it did. */
   boolean poll() throws IOException, InterruptedException;
 
   /** All transactions up to here have been passed on, and no other. */
@@ -25,6 +26,11 @@ public interface LogReader extends AutoCloseable {
 
   /** How much log the server is keeping for this pipeline alone, if it keeps any. */
   OptionalLong retainedBytes();
+
+  /** What keeps it from going on, if anything has for a while: the cause, and then the cure. */
+  default @Nullable String stall() {
+    return null;
+  }
 
   @Override
   void close();

@@ -1,5 +1,6 @@
 package dev.lockstep.source.internal.connector;
 
+import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import javax.crypto.Cipher;
 import javax.crypto.KeyGenerator;
@@ -14,6 +15,7 @@ import javax.crypto.spec.IvParameterSpec;
 public final class OneTimeCipher {
   private static final int KEY_BITS = 128;
 
+  private final SecretKey key;
   private final Cipher encrypting;
   private final Cipher decrypting;
 
@@ -21,7 +23,7 @@ public final class OneTimeCipher {
     try {
       KeyGenerator keys = KeyGenerator.getInstance("AES");
       keys.init(KEY_BITS);
-      SecretKey key = keys.generateKey();
+      key = keys.generateKey();
       encrypting = start(Cipher.ENCRYPT_MODE, key);
       decrypting = start(Cipher.DECRYPT_MODE, key);
     } catch (GeneralSecurityException e) {
@@ -35,6 +37,20 @@ public final class OneTimeCipher {
 
   public byte[] decrypt(byte[] record) {
     return record.length == 0 ? record : decrypting.update(record);
+  }
+
+  /**
+   * Encrypts or decrypts a record that may come back in any order. No two may have one number, and
+   * a cipher that does this serves no stream.
+   */
+  public byte[] apply(long number, byte[] record) {
+    try {
+      byte[] counter = ByteBuffer.allocate(encrypting.getBlockSize()).putLong(number).array();
+      encrypting.init(Cipher.ENCRYPT_MODE, key, new IvParameterSpec(counter));
+      return encrypting.doFinal(record);
+    } catch (GeneralSecurityException e) {
+      throw new IllegalStateException(e);
+    }
   }
 
   /** A key serves one stream, so the counter may start at 0. */

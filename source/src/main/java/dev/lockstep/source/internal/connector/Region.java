@@ -20,6 +20,6 @@ public interface Region {
    */
   BitSet test(List<List<@Nullable String>> rows) throws IOException;
 
-  /** See {@link Session#read}. */
-  Session.Rows read(int[] positions) throws IOException;
+  /** See {@link TableCopier#read}. */
+  TableCopier.Rows read(int[] positions) throws IOException;
 }

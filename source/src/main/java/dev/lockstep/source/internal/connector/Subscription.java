@@ -43,6 +43,10 @@ public final class Subscription {
     emit(new LogEvent.Update(table.name(), before, row, omitted));
   }
 
+  public void move(byte[] @Nullable [] origin, byte[] @Nullable [] row, BitSet omitted) {
+    emit(new LogEvent.Moved(table.name(), origin, row, omitted));
+  }
+
   public void delete(byte[] @Nullable [] row) {
     emit(new LogEvent.Delete(table.name(), row));
   }

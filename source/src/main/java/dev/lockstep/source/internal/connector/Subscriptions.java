@@ -84,6 +84,18 @@ public final class Subscriptions {
     events.accept(new LogEvent.Found(table));
   }
 
+  public void describe(SourceTable table, boolean whole, Session.Size size) {
+    events.accept(new LogEvent.Described(table, whole, size));
+  }
+
+  public void lapse(TableName table, String cause) {
+    events.accept(new LogEvent.Lapsed(table, cause));
+  }
+
+  public void needLake() {
+    events.accept(new LogEvent.NeedsLake());
+  }
+
   boolean isWithin(String position) {
     return within.computeIfAbsent(position, transaction::test);
   }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.source.internal.connector.ForeignKey;
 import dev.lockstep.source.internal.connector.Session;
+import dev.lockstep.source.internal.connector.Store;
 import dev.lockstep.source.internal.transform.Replica;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -1,6 +1,7 @@
 package dev.lockstep.source.internal.index;
 
 import dev.lockstep.source.internal.connector.OneTimeCipher;
+import dev.lockstep.source.internal.connector.Store;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;

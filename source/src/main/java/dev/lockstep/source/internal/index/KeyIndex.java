@@ -2,6 +2,7 @@ package dev.lockstep.source.internal.index;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.source.internal.connector.Store;
 import dev.lockstep.source.internal.transform.Mode;
 import dev.lockstep.source.internal.transform.Replica;
 import java.io.IOException;

@@ -1,5 +1,6 @@
 package dev.lockstep.source.internal.index;
 
+import dev.lockstep.source.internal.connector.Store;
 import dev.lockstep.source.internal.transform.RowDigest;
 import java.nio.ByteBuffer;
 import java.util.Arrays;

@@ -1,5 +1,6 @@
 package dev.lockstep.source.internal.index;
 
+import dev.lockstep.source.internal.connector.Store;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;

@@ -2,7 +2,7 @@ package dev.lockstep.source.internal.jdbc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.lockstep.source.internal.connector.Session;
+import dev.lockstep.source.internal.connector.TableCopier;
 import dev.lockstep.source.internal.connector.TextValues;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -26,7 +26,7 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
-/** A query's rows as the JDBC driver decodes them. See {@link Session#readPlainly}. */
+/** A query's rows as the JDBC driver decodes them. See {@link TableCopier#readPlainly}. */
 final class DriverRows {
   private DriverRows() {}
 

@@ -3,6 +3,7 @@ package dev.lockstep.source.internal.jdbc;
 import dev.lockstep.sink.internal.wire.Failures;
 import dev.lockstep.source.internal.connector.Session;
 import dev.lockstep.source.internal.connector.SourceTable;
+import dev.lockstep.source.internal.connector.TableCopier;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -11,7 +12,7 @@ import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /** A session on a JDBC connection, whose failures its {@link Server} explains. */
-public abstract class JdbcSession implements Session {
+public abstract class JdbcSession implements Session, TableCopier {
   /** A call to the driver. */
   protected interface Call<T extends @Nullable Object> {
     T run() throws SQLException, IOException;
@@ -33,6 +34,11 @@ public abstract class JdbcSession implements Session {
     } catch (SQLException e) {
       throw server.explain(e);
     }
+  }
+
+  @Override
+  public final TableCopier copier() {
+    return this;
   }
 
   /** Begins a transaction that sees one state of a table, and returns what {@link #freeze} does. */

@@ -1,8 +1,9 @@
 package dev.lockstep.source.internal.load;
 
 import dev.lockstep.sink.Change;
+import dev.lockstep.source.internal.connector.Connector;
 import dev.lockstep.source.internal.connector.LogEvent;
-import dev.lockstep.source.internal.index.Store;
+import dev.lockstep.source.internal.connector.Store;
 import dev.lockstep.source.internal.transform.Shard;
 import dev.lockstep.table.TableName;
 import java.io.IOException;
@@ -74,7 +75,7 @@ final class Context {
   }
 
   byte[] collate(String collation, String text) throws IOException {
-    return effects.source(session -> session.collate(collation, text));
+    return effects.source(session -> session.copier().collate(collation, text));
   }
 
   /** For changes that the pipeline finds, and the log does not tell of. */
@@ -90,6 +91,11 @@ final class Context {
   LakeRows.Source rowsOf(TableName target) {
     return new LakeRows.Source(
         target, Shard.isAlias(target) ? merged.of(target).shard(target) : null);
+  }
+
+  /** See {@link Connector#copies}. */
+  boolean copies() {
+    return settings.connector().copies();
   }
 
   boolean followsAll() {

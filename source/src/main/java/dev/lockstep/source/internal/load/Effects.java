@@ -11,8 +11,8 @@ import org.apache.flink.util.function.FunctionWithException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the {@link LoadMachine} asks for. No method may call the machine, and only {@link #source}
- * and {@link #describe} may wait.
+ * What the {@link LoadMachine} asks for. No method may call the machine, and only {@link #source},
+ * {@link #runNow} and {@link #describe} may wait.
  */
 public interface Effects {
   void emit(Change change);
@@ -36,6 +36,9 @@ public interface Effects {
 
   /** {@code done} is called like any input of the machine, with the task's failure or null. */
   void run(Work.Task task, Consumer<@Nullable Exception> done);
+
+  /** Runs a short task, for which all tables wait. */
+  void runNow(Work.Task task) throws IOException;
 
   /** Looks at the latest commit. */
   LakeTable describe(TableName table);

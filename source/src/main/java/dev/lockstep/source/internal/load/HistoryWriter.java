@@ -2,7 +2,7 @@ package dev.lockstep.source.internal.load;
 
 import dev.lockstep.sink.Change;
 import dev.lockstep.source.internal.connector.LogEvent;
-import dev.lockstep.source.internal.index.Store;
+import dev.lockstep.source.internal.connector.Store;
 import dev.lockstep.source.internal.index.Tuples;
 import dev.lockstep.source.internal.transform.HistoryLayout;
 import dev.lockstep.source.internal.transform.Replica;

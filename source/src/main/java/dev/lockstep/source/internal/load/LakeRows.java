@@ -7,11 +7,16 @@ import dev.lockstep.table.RowReader;
 import dev.lockstep.table.TableName;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.stream.Stream;
+import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +36,49 @@ final class LakeRows implements Closeable {
               within(filters)),
           layout,
           columns);
+    }
+
+    /**
+     * Sets some of a row's positions to the values that the lake has under {@code origin}'s key.
+     * Returns whether it has that key.
+     */
+    boolean fill(
+        Work.Means means,
+        RowType layout,
+        List<String> key,
+        GenericRowData origin,
+        GenericRowData row,
+        BitSet positions)
+        throws IOException {
+      int[] keyPositions = Tuples.positionsOf(key, layout);
+      byte[] wanted = Tuples.pack(Tuples.of(origin, layout, keyPositions));
+      List<Filter> filters = new ArrayList<>();
+      for (int position : keyPositions) {
+        Object value = origin.getField(position);
+        Object plain =
+            value instanceof StringData text
+                ? text.toString()
+                : value instanceof DecimalData decimal ? decimal.toBigDecimal() : value;
+        if (plain != null
+            && layout
+                .getTypeAt(position)
+                .isAnyOf(
+                    LogicalTypeFamily.EXACT_NUMERIC,
+                    LogicalTypeFamily.CHARACTER_STRING,
+                    LogicalTypeFamily.BINARY_STRING)) {
+          filters.add(Filter.equalTo(layout.getFieldNames().get(position), plain));
+        }
+      }
+      try (LakeRows rows = open(means, layout, layout.getFieldNames(), filters)) {
+        for (GenericRowData found = rows.next(); found != null; found = rows.next()) {
+          if (Arrays.equals(wanted, Tuples.pack(Tuples.of(found, layout, keyPositions)))) {
+            int[] gaps = positions.stream().toArray();
+            Tuples.fill(row, layout, gaps, Tuples.of(found, layout, gaps));
+            return true;
+          }
+        }
+      }
+      return false;
     }
 
     /** See {@link Work.Means#shown}. */

@@ -7,7 +7,7 @@ import dev.lockstep.source.internal.connector.Connector;
 import dev.lockstep.source.internal.connector.LogEvent;
 import dev.lockstep.source.internal.connector.LogReader;
 import dev.lockstep.source.internal.connector.Session;
-import dev.lockstep.source.internal.index.Store;
+import dev.lockstep.source.internal.connector.Store;
 import dev.lockstep.source.internal.transform.HistoryLayout;
 import dev.lockstep.source.internal.transform.Shard;
 import dev.lockstep.source.internal.transform.TableSelection;
@@ -61,6 +61,7 @@ public final class LoadMachine {
   private final Context context;
   private final Tables tables;
   private final Preparations preparations;
+  private final LoggedLoads loggedLoads;
   private final Releases releases;
 
   /** They count as done only together with a new position. */
@@ -74,6 +75,10 @@ public final class LoadMachine {
   private long emittedAt;
   private Resumption.Committed landed;
   private long positionedAt;
+
+  /** The serial whose landing the log waits for. */
+  private long neededByLog;
+
   private long rightAsOf;
   private @Nullable String rightThrough;
   private Duration idlePositions = IDLE_POSITIONS;
@@ -90,6 +95,7 @@ public final class LoadMachine {
     tables = new Tables(context);
     context.cascades.attach(tables::find);
     preparations = new Preparations(context, tables);
+    loggedLoads = new LoggedLoads(context, tables);
     releases = new Releases(context);
     landed = restored.committed();
     boolean startsOver = restored.startsOver();
@@ -120,9 +126,10 @@ public final class LoadMachine {
     return witness;
   }
 
-  /** False while a table that follows the log waits for its index. Do not poll the log then. */
+  /** False while the log waits for a commit, or a table for its index. Do not poll the log then. */
   public boolean takesLog() {
     return context.position != null
+        && context.journal.hasLanded(neededByLog)
         && (context.busy.isEmpty() || context.busy.stream().noneMatch(TableStream::holdsUpLog));
   }
 
@@ -171,6 +178,14 @@ public final class LoadMachine {
       transaction = begin;
     } else if (event instanceof LogEvent.Found found) {
       tables.found(found.table());
+    } else if (event instanceof LogEvent.Described described) {
+      loggedLoads.described(described);
+    } else if (event instanceof LogEvent.Lapsed lapsed) {
+      loggedLoads.lapsed(lapsed);
+    } else if (event instanceof LogEvent.NeedsLake) {
+      neededByLog = context.journal.nextSerial();
+      context.journal.touch();
+      context.wantsCommit = true;
     } else {
       LogEvent.OfTable ofTable = (LogEvent.OfTable) event;
       requireNonNull(requireNonNull(tables.find(ofTable.table())).stream())
@@ -193,9 +208,7 @@ public final class LoadMachine {
     boolean startsOver = beforePosition.stream().anyMatch(Reload::all);
     boolean copies = startsOver || context.settings.startup().copies();
     String start =
-        copies
-            ? prepared.start()
-            : context.settings.connector().startPosition().orElse(prepared.start());
+        copies ? prepared.start() : context.settings.connector().startPosition(prepared.start());
     for (TableName name :
         new TreeSet<>(
             Stream.concat(prepared.ready().keySet().stream(), prepared.problems().keySet().stream())
@@ -206,7 +219,9 @@ public final class LoadMachine {
       }
       table.goTogether();
     }
-    context.time = context.now();
+    if (context.copies()) {
+      context.time = context.now();
+    }
     preparations.prepared(prepared, start, copies);
     context.position = start;
     positionedAt = context.journal.nextSerial();
@@ -326,7 +341,7 @@ public final class LoadMachine {
         // A new load would abandon the drop of a table that is leaving.
         if (table.phase() != Phase.LEAVING) {
           table.request();
-          if (request.all()) {
+          if (request.all() && context.copies()) {
             table.goTogether();
           }
         }

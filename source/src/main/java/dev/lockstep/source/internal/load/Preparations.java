@@ -30,7 +30,7 @@ final class Preparations {
   }
 
   void askForDue() {
-    if (underWay == MOST_AT_ONCE) {
+    if (underWay == MOST_AT_ONCE || !context.copies()) {
       return;
     }
     Set<TableName> due = new HashSet<>();
@@ -77,8 +77,13 @@ final class Preparations {
   private List<TableLifecycle> answered(Work.Prepare work) {
     underWay--;
     preparing.removeAll(work.tables());
-    return work.first()
-        ? List.copyOf(tables.all())
-        : work.tables().stream().sorted().map(name -> requireNonNull(tables.find(name))).toList();
+    return !context.copies()
+        ? List.of()
+        : work.first()
+            ? List.copyOf(tables.all())
+            : work.tables().stream()
+                .sorted()
+                .map(name -> requireNonNull(tables.find(name)))
+                .toList();
   }
 }

@@ -2,8 +2,8 @@ package dev.lockstep.source.internal.load;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.source.internal.connector.Store;
 import dev.lockstep.source.internal.index.DiskQueue;
-import dev.lockstep.source.internal.index.Store;
 import dev.lockstep.source.internal.index.Tuples;
 import dev.lockstep.source.internal.transform.Mode;
 import java.io.IOException;

@@ -120,7 +120,7 @@ final class Recorder {
         deleted(update.before());
       }
       upserted(update.after(), requireNonNullElse(update.omitted(), NO_GAPS));
-    } else if (context.followsAll()) {
+    } else if (event instanceof LogEvent.Truncated && context.followsAll()) {
       begun().forEach(history -> history.removeAll(stream.writer.transaction()));
     }
   }

@@ -3,7 +3,7 @@ package dev.lockstep.source.internal.load;
 import dev.lockstep.source.internal.connector.LogEvent;
 import dev.lockstep.source.internal.connector.Region;
 import dev.lockstep.source.internal.connector.Scope;
-import dev.lockstep.source.internal.connector.Session;
+import dev.lockstep.source.internal.connector.TableCopier;
 import dev.lockstep.source.internal.connector.TextValues;
 import dev.lockstep.source.internal.index.DiskQueue;
 import dev.lockstep.source.internal.index.Tuples;
@@ -64,7 +64,7 @@ final class ScopedLoad {
     int[] positions = stream.writer.prepare().positions();
     run(
         stream,
-        means -> copy(means.source(), positions, position),
+        means -> copy(means.source().copier(), positions, position),
         () -> {
           table.settlement.reset();
           step = Step.CATCHING_UP;
@@ -136,13 +136,13 @@ final class ScopedLoad {
         });
   }
 
-  private void copy(Session source, int[] positions, String position) throws IOException {
+  private void copy(TableCopier source, int[] positions, String position) throws IOException {
     source.awaitVisible(position);
     Region region = source.region(replica.table(), scopes);
     if (replica.isMultiset()) {
       frozen = source.freeze(replica.table());
     }
-    Session.Rows rows = region.read(positions);
+    TableCopier.Rows rows = region.read(positions);
     for (byte @Nullable [] @Nullable [] cells = rows.next();
         cells != null && !cancelled;
         cells = rows.next()) {
@@ -153,7 +153,7 @@ final class ScopedLoad {
   /** The source says which rows are inside, since only it knows its expressions and collations. */
   private void findStale(Work.Means means, LakeRows.Source lake, Set<Integer> rescuedColumns)
       throws IOException {
-    Region region = means.source().region(replica.table(), scopes);
+    Region region = means.source().copier().region(replica.table(), scopes);
     RowType type = replica.rowType();
     if (!replica.copies(region.columns())
         || !Collections.disjoint(replica.table().numbers(region.columns()), rescuedColumns)) {

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.source.internal.connector.LogEvent;
+import dev.lockstep.source.internal.connector.Store;
 import dev.lockstep.source.internal.index.DiskQueue;
-import dev.lockstep.source.internal.index.Store;
 import dev.lockstep.source.internal.index.Tuples;
 import dev.lockstep.table.TableName;
 import java.nio.ByteBuffer;

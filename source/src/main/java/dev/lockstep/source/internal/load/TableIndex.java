@@ -47,7 +47,9 @@ final class TableIndex {
     this.table = table;
     boolean multiset = table.replica().isMultiset();
     ordinals = multiset && empty ? new Ordinals(context.store) : null;
-    ready = keys().isEmpty() && (empty || !multiset) && !needsKeys();
+    // A later build would have the table spool its changes.
+    keepsMembers = !context.copies() && table.replica().isFiltered() && table.replica().isKeyed();
+    ready = keys().isEmpty() && (empty || !multiset) && !needsKeys() && !keepsMembers;
   }
 
   /** The table's own foreign keys whose columns the lake has. */
@@ -214,7 +216,7 @@ final class TableIndex {
           int deletedAt =
               replica.mode() == Mode.SOFT_DELETE ? type.getFieldIndex(Replica.DELETED_AT) : -1;
           ChildIndex.Collator collator =
-              (collation, text) -> means.source().collate(collation, text);
+              (collation, text) -> means.source().copier().collate(collation, text);
           try (LakeRows rows = lake.open(means, type, columns, List.of())) {
             for (GenericRowData row = rows.next(); row != null && mine.get(); row = rows.next()) {
               if (numbered != null) {

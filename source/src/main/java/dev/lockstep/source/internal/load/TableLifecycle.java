@@ -89,7 +89,7 @@ final class TableLifecycle {
    * Upserts cannot reconcile a table without a key, so it takes only what its copy does not see.
    */
   boolean copiesOneState() {
-    return replica().whole() && (!replica().isKeyed() || is(Flag.ONE_STATE));
+    return context.copies() && replica().whole() && (!replica().isKeyed() || is(Flag.ONE_STATE));
   }
 
   void set(Flag flag, boolean on) {
@@ -171,12 +171,12 @@ final class TableLifecycle {
   /** Its rows have changed in a way that the log does not show. The cause follows its name. */
   void reload(String cause) {
     String said = "Source table %s %s".formatted(name, cause);
-    if (is(Flag.LOADING) && !replica().whole()) {
+    if (is(Flag.LOADING) && !replica().whole() && context.copies()) {
       stop(said + " after the position that the pipeline was to start from.", Flag.NEEDS_REQUEST);
     } else if (!is(Flag.LOADING) && !context.followsAll()) {
       ruleOut(cause + ", and only a new load can follow that");
     } else {
-      loadAgain(said + ", so it is loaded again.");
+      loadAgain(said + (context.copies() ? ", so it is loaded again." : "."));
     }
   }
 
@@ -285,10 +285,19 @@ final class TableLifecycle {
     if (next.mapping().hidesKeyOf(ready.table())) {
       flags.add(Flag.ONE_STATE);
     }
+    boolean copies = whole && context.copies();
     enter(
-        whole ? Phase.COPYING : Phase.CATCHING_UP,
+        copies ? Phase.COPYING : Phase.CATCHING_UP,
         phase == Phase.STOPPED ? "It is tried again. " + reason : reason);
-    follow(new StoredTable.Progress(start, ready.size(), null, List.of(), 0, !whole), whole);
+    follow(new StoredTable.Progress(start, ready.size(), null, List.of(), 0, !copies), whole);
+  }
+
+  /** Begins a load whose rows the log brings. It is released together with others of that kind. */
+  void loadFromLog(Work.Ready ready, boolean whole) {
+    phase = Phase.WAITING;
+    reason = "Its rows are read from the log.";
+    beginLoad(ready, "", whole);
+    set(Flag.TOGETHER, stream != null);
   }
 
   /** The load whose next range may be copied now: its hold has landed, and it need not wait. */
@@ -446,6 +455,7 @@ final class TableLifecycle {
   /** Whether a new load should begin at the log's position, so that its history misses nothing. */
   private boolean keepsFollowing() {
     return context.position != null
+        && context.copies()
         && !is(Flag.GONE)
         && replica().mode() == Mode.HISTORY
         && mapping().mode() == Mode.HISTORY
@@ -527,7 +537,10 @@ final class TableLifecycle {
     flags.remove(Flag.TOGETHER);
     flags.add(until);
     enter(
-        Phase.STOPPED, message + " To replace its rows by the source's, " + Remedies.reload(name));
+        Phase.STOPPED,
+        context.copies()
+            ? message + " To replace its rows by the source's, " + Remedies.reload(name)
+            : message + " To allow that its rows are replaced, " + Remedies.reload(name));
   }
 
   /** Gives up its hold. A load that has failed makes the next one wait. */
@@ -570,7 +583,17 @@ final class TableLifecycle {
     load = null;
   }
 
+  /** Without a copier, only a person can start the load that a table waits for. */
   private void enter(Phase next, String why) {
+    if (!context.copies() && (next == Phase.WAITING || next == Phase.STOPPED)) {
+      flags.remove(Flag.TOGETHER);
+      record(Phase.STOPPED, why + " To load it, " + context.settings.connector().howToReload(name));
+    } else {
+      record(next, why);
+    }
+  }
+
+  private void record(Phase next, String why) {
     if (!why.isEmpty() && !why.equals(reason)) {
       LOG.info("Table {} is {}. {}", name, next, why);
     }

@@ -100,8 +100,14 @@ final class TableStream {
     return hasItsRows() && table.replica().whole() && !table.is(Flag.AHEAD);
   }
 
-  /** A table that is being loaded spools its changes instead, but its history cannot. */
+  /**
+   * A table that is being loaded spools its changes instead, but its history cannot. Nor can one
+   * whose source cannot copy, since a crash loses a spool.
+   */
   boolean holdsUpLog() {
+    if (!context.copies() && (!index.isReady() || recorder.needsWholeRows())) {
+      return true;
+    }
     return !table.histories.areReady()
         || (!index.isReady() && !table.is(Flag.LOADING) && !index.isOptional());
   }

@@ -92,6 +92,8 @@ final class TableWriter {
               + (event instanceof LogEvent.Delete ? "deleted" : "updated"));
     } else if (event instanceof LogEvent.Delete delete) {
       deleteOld(delete.row());
+    } else if (event instanceof LogEvent.Moved moved) {
+      move(moved);
     } else {
       update((LogEvent.Update) event);
     }
@@ -275,14 +277,16 @@ final class TableWriter {
 
   /** The source's values may be newer than the log has got, as copied ones may. */
   private void lookUp(byte[] @Nullable [] row, BitSet omitted) throws IOException {
-    if (++lookups > MOST_LOOKUPS_IN_A_TRANSACTION) {
-      throw new Lost("had many large values left out of the log that the lake lacks");
+    if (!context.copies()) {
+      throw lacksValue();
     }
+    countLookup();
     byte @Nullable [] @Nullable [] found;
     try {
       found =
           context.effects.<byte @Nullable [] @Nullable []>source(
-              session -> session.find(table.replica().table(), prepare().positions(), row));
+              session ->
+                  session.copier().find(table.replica().table(), prepare().positions(), row));
     } catch (IOException | LockstepException e) {
       throw new Lost("could not be read for a value that the log left out");
     }
@@ -296,6 +300,44 @@ final class TableWriter {
     } else {
       insert(parse(whole));
     }
+  }
+
+  /** Takes the omitted values from the lake's row under the old key. */
+  private void move(LogEvent.Moved moved) throws IOException {
+    if (prepare().needs(moved.omitted()) || hasElsewhere(moved.omitted())) {
+      throw lacksValue();
+    }
+    if (!prepare().keeps(moved.row())) {
+      return;
+    }
+    countLookup();
+    BitSet gaps = prepare().inLake(moved.omitted());
+    GenericRowData row =
+        rescuing(() -> prepare().parse(moved.row(), column -> rescued(column, 1), gaps));
+    Replica replica = table.replica();
+    LakeRows.Source lake = context.rowsOf(replica.mapping().targets().get(0));
+    GenericRowData origin = prepare().tombstone(moved.origin());
+    context.effects.runNow(
+        means -> {
+          if (!gaps.isEmpty()
+              && !lake.fill(
+                  means, replica.rowType(), replica.lake().primaryKey(), origin, row, gaps)) {
+            throw lacksValue();
+          }
+        });
+    insert(row);
+  }
+
+  private void countLookup() {
+    if (++lookups > MOST_LOOKUPS_IN_A_TRANSACTION) {
+      throw new Lost("had many large values left out of the log that the lake lacks");
+    }
+  }
+
+  private Lost lacksValue() {
+    return new Lost(
+        "had a large value left out of the log, which the lake lacks. "
+            + table.replica().table().fingerprint().cureForPartialRows(table.name));
   }
 
   private void truncate() throws IOException {

@@ -2,7 +2,7 @@ package dev.lockstep.source.internal.load;
 
 import dev.lockstep.source.internal.connector.Session;
 import dev.lockstep.source.internal.connector.SourceTable;
-import dev.lockstep.source.internal.index.Store;
+import dev.lockstep.source.internal.connector.Store;
 import dev.lockstep.source.internal.transform.Replica;
 import dev.lockstep.source.internal.transform.Shard;
 import dev.lockstep.table.Filter;

@@ -24,7 +24,7 @@ public final class CatalogWork {
   public static Work.Prepared prepare(SourceSettings settings, Session session, Work.Prepare work)
       throws IOException {
     Set<TableName> wanted = new HashSet<>(work.tables());
-    if (work.first()) {
+    if (work.first() && settings.connector().copies()) {
       session.tables(name -> true).forEach(table -> wanted.add(table.name()));
     }
     Session.Start start = session.prepare(wanted, work.first());
@@ -52,7 +52,8 @@ public final class CatalogWork {
   public static Work.Verified verify(Connector connector, Session session, Work.Verify work)
       throws IOException {
     String mark = session.mark();
-    return new Work.Verified(mark, changed(connector, session, work.tables()));
+    return new Work.Verified(
+        mark, connector.copies() ? changed(connector, session, work.tables()) : Set.of());
   }
 
   /** Those of some tables that the catalog no longer has as they are described. */

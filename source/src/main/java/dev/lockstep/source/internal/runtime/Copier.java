@@ -2,8 +2,8 @@ package dev.lockstep.source.internal.runtime;
 
 import dev.lockstep.sink.internal.wire.Failures;
 import dev.lockstep.source.internal.connector.Session;
+import dev.lockstep.source.internal.connector.Store;
 import dev.lockstep.source.internal.connector.Unrescued;
-import dev.lockstep.source.internal.index.Store;
 import dev.lockstep.source.internal.load.Report;
 import dev.lockstep.source.internal.load.SourceSettings;
 import dev.lockstep.source.internal.load.Work;

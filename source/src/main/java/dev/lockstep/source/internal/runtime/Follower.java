@@ -12,8 +12,8 @@ import dev.lockstep.sink.internal.wire.Failures;
 import dev.lockstep.source.internal.connector.LogReader;
 import dev.lockstep.source.internal.connector.Session;
 import dev.lockstep.source.internal.connector.SourceTable;
+import dev.lockstep.source.internal.connector.Store;
 import dev.lockstep.source.internal.connector.Subscriptions;
-import dev.lockstep.source.internal.index.Store;
 import dev.lockstep.source.internal.load.Effects;
 import dev.lockstep.source.internal.load.LakeTable;
 import dev.lockstep.source.internal.load.LoadMachine;
@@ -128,7 +128,11 @@ public final class Follower implements AutoCloseable {
         log =
             settings
                 .connector()
-                .follow(requireNonNull(machine().position()), machine().witness(), subscriptions);
+                .follow(
+                    requireNonNull(machine().position()),
+                    machine().witness(),
+                    subscriptions,
+                    store);
       }
       busy = follow(log);
     }
@@ -145,7 +149,12 @@ public final class Follower implements AutoCloseable {
       outlet.requestCheckpoint();
     }
     requireNonNull(watch)
-        .note(machine().rightAsOf(), machine().rightThrough(), retained, machine().rescuedValues());
+        .note(
+            machine().rightAsOf(),
+            machine().rightThrough(),
+            retained,
+            machine().rescuedValues(),
+            log == null ? null : log.stall());
     return busy;
   }
 
@@ -255,10 +264,7 @@ public final class Follower implements AutoCloseable {
     public void run(Work.Task task, Consumer<@Nullable Exception> done) {
       tasks.start(
           source -> {
-            WarehouseState state = timeline.latest();
-            try (ReadLease unused = ReadLease.onLatest(timeline, state)) {
-              task.run(new Reading(source, new OwnRows(state, job.writerName())));
-            }
+            runOnLatest(task, source);
             return task;
           },
           finished -> inbox.add(() -> done.accept(null)),
@@ -269,6 +275,18 @@ public final class Follower implements AutoCloseable {
               fail(failure);
             }
           });
+    }
+
+    @Override
+    public void runNow(Work.Task task) throws IOException {
+      runOnLatest(task, () -> source(session -> session));
+    }
+
+    private void runOnLatest(Work.Task task, BackgroundSessions.Source source) throws IOException {
+      WarehouseState state = timeline.latest();
+      try (ReadLease unused = ReadLease.onLatest(timeline, state)) {
+        task.run(new Reading(source, new OwnRows(state, job.writerName())));
+      }
     }
 
     @Override

@@ -57,6 +57,7 @@ final class LakeWatch implements AutoCloseable {
   private volatile @Nullable String rightThrough;
   private volatile @Nullable Long retainedLogBytes;
   private volatile long rescuedValues;
+  private volatile @Nullable String stall;
   private volatile boolean closed;
   private Resumption.@Nullable Committed last;
   private @Nullable WriterState writer;
@@ -80,7 +81,13 @@ final class LakeWatch implements AutoCloseable {
     nudges.release();
   }
 
-  void note(long liveAsOf, @Nullable String liveThrough, OptionalLong retained, long rescued) {
+  void note(
+      long liveAsOf,
+      @Nullable String liveThrough,
+      OptionalLong retained,
+      long rescued,
+      @Nullable String holdsUpLog) {
+    stall = holdsUpLog;
     rightThrough = liveThrough;
     rescuedValues = rescued;
     rightAsOf = liveAsOf;
@@ -170,6 +177,7 @@ final class LakeWatch implements AutoCloseable {
         rightThrough,
         retainedLogBytes,
         rescuedValues,
+        stall,
         ended);
   }
 }

@@ -2,6 +2,7 @@ package dev.lockstep.source.internal.runtime;
 
 import dev.lockstep.source.internal.connector.CatalogTable;
 import dev.lockstep.source.internal.connector.Session;
+import dev.lockstep.source.internal.connector.TableCopier;
 import dev.lockstep.source.internal.index.Tuples;
 import dev.lockstep.source.internal.load.SourceSettings;
 import dev.lockstep.source.internal.transform.Replica;
@@ -69,14 +70,22 @@ final class PartitionSample {
                 typeOf(partition.get(partition.size() - 1)).is(LogicalTypeRoot.DATE)
                     ? PartitionUnit.DAY
                     : null);
+    if (settings.connector().copies()) {
+      sample(settings, replica);
+    }
+  }
+
+  private void sample(SourceSettings settings, Replica replica) throws IOException {
     RowParser parser = new RowParser(settings.connector(), replica, settings.selection().secret());
     // Only closing its session ends a read early.
     try (Session session = settings.connector().connect()) {
-      Session.Rows source =
-          session.read(
-              listed.table(),
-              parser.positions(),
-              session.nextChunk(listed.table(), List.of(), MOST_ROWS));
+      TableCopier.Rows source =
+          session
+              .copier()
+              .read(
+                  listed.table(),
+                  parser.positions(),
+                  session.copier().nextChunk(listed.table(), List.of(), MOST_ROWS));
       byte @Nullable [] @Nullable [] cells;
       for (int left = MOST_ROWS; left > 0 && (cells = source.next()) != null; left--) {
         if (parser.keeps(cells)) {

@@ -21,6 +21,7 @@ public record PipelineFolder(Storage storage, String path) {
    * @param rightAsOf the source time up to which its live tables are right
    * @param rightThrough the same as a position in the log
    * @param retainedLogBytes how much log the source keeps for it, if it keeps any
+   * @param stall what keeps its log from going on, with the cure
    */
   public record Heartbeat(
       long time,
@@ -29,6 +30,7 @@ public record PipelineFolder(Storage storage, String path) {
       @Nullable String rightThrough,
       @Nullable Long retainedLogBytes,
       long rescuedValues,
+      @Nullable String stall,
       boolean ended) {}
 
   public static PipelineFolder of(Storage storage, String name) {

@@ -1,6 +1,7 @@
 package dev.lockstep.source.internal.runtime;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.lockstep.committer.internal.state.SourceState;
 import dev.lockstep.committer.internal.state.Timeline;
@@ -86,6 +87,11 @@ public record PipelineStatus(
     return heartbeat == null ? null : heartbeat.retainedLogBytes();
   }
 
+  /** What holds up all its tables, with the cure; empty if nothing does. */
+  public String stall() {
+    return heartbeat == null || heartbeat.ended() ? "" : requireNonNullElse(heartbeat.stall(), "");
+  }
+
   public long rescuedValues() {
     return heartbeat == null ? 0 : heartbeat.rescuedValues();
   }
@@ -150,7 +156,7 @@ public record PipelineStatus(
   public Line lineOf(TableName table) {
     TableStatus status = source().statuses().get(table.toString());
     if (status == null) {
-      return new Line(table, State.LIVE, liveLagMillis(), "", 100);
+      return new Line(table, State.LIVE, liveLagMillis(), stall(), 100);
     }
     boolean shown = status.behind() != null;
     return new Line(
@@ -159,7 +165,9 @@ public record PipelineStatus(
             ? State.LOADING
             : shown ? State.STOPPED : State.SKIPPED,
         shown ? since(status.rightAsOf()) : null,
-        status.reason(),
+        status.state() == TableStatus.State.LOADING && !stall().isEmpty()
+            ? stall()
+            : status.reason(),
         status.percent());
   }
 

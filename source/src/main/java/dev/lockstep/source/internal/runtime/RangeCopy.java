@@ -4,8 +4,9 @@ import dev.lockstep.source.internal.connector.Chunk;
 import dev.lockstep.source.internal.connector.EncodedRows;
 import dev.lockstep.source.internal.connector.Session;
 import dev.lockstep.source.internal.connector.SourceTable;
+import dev.lockstep.source.internal.connector.Store;
+import dev.lockstep.source.internal.connector.TableCopier;
 import dev.lockstep.source.internal.index.Ordinals;
-import dev.lockstep.source.internal.index.Store;
 import dev.lockstep.source.internal.load.Report;
 import dev.lockstep.source.internal.load.SourceSettings;
 import dev.lockstep.source.internal.load.Work;
@@ -32,7 +33,7 @@ public final class RangeCopy implements AutoCloseable {
     boolean addNext(CopiedRows batch) throws IOException;
   }
 
-  private final Session source;
+  private final TableCopier source;
   private final Work.Range range;
 
   /** Those of the shards come first. */
@@ -52,9 +53,9 @@ public final class RangeCopy implements AutoCloseable {
   private boolean ended;
 
   /** Cuts the range, or freezes its state. */
-  public RangeCopy(SourceSettings settings, Session source, Store store, Work.Range range)
+  public RangeCopy(SourceSettings settings, Session session, Store store, Work.Range range)
       throws IOException {
-    this.source = source;
+    source = session.copier();
     this.range = range;
     Replica replica = range.replica();
 
@@ -113,7 +114,7 @@ public final class RangeCopy implements AutoCloseable {
         return found;
       };
     }
-    Session.Rows rows = source.read(table, parser.positions(), chunk);
+    TableCopier.Rows rows = source.read(table, parser.positions(), chunk);
     return batch -> {
       byte @Nullable [] @Nullable [] cells = rows.next();
       if (cells != null) {

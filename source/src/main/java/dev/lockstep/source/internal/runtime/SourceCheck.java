@@ -30,11 +30,12 @@ public final class SourceCheck {
         everyTable ? tables : resumes ? List.of() : requiredAtFirst(settings, session, tables);
     List<String> problems = new ArrayList<>(session.check(required));
     // A pipeline that resumes may have yet to learn that a table was dropped.
-    if (!resumes) {
-      problems.addAll(
-          tables.isEmpty()
-              ? List.of(noTable(settings, session))
-              : settings.selection().unusedRules(names));
+    // Without a copier, a table shows only once it has had a row.
+    boolean listsAll = settings.connector().copies();
+    if (!resumes && tables.isEmpty() && (listsAll || problems.isEmpty())) {
+      problems.add(noTable(settings, session));
+    } else if (!resumes && !tables.isEmpty() && (listsAll || everyTable)) {
+      problems.addAll(settings.selection().unusedRules(names));
     }
     if (everyTable || !resumes) {
       problems.addAll(settings.selection().collisions(names));

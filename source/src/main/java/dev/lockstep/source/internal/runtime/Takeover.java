@@ -3,6 +3,8 @@ package dev.lockstep.source.internal.runtime;
 import dev.lockstep.committer.internal.concurrency.Concurrency;
 import dev.lockstep.committer.internal.publish.Publisher;
 import dev.lockstep.committer.internal.publish.Takeovers;
+import dev.lockstep.committer.internal.read.StateSnapshot;
+import dev.lockstep.committer.internal.read.VisibleTable;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.sink.Resumption;
@@ -100,9 +102,28 @@ public record Takeover(
               tables,
               merged,
               resumption.writtenTables(),
-              session.sizes(described)),
+              settings.connector().copies()
+                  ? session.sizes(described)
+                  : sizesInLake(new StateSnapshot(timeline.latest()), tables)),
           requests);
     }
+  }
+
+  /**
+   * By source table. A table takes about twice the bytes in a database that it takes in Parquet.
+   */
+  private static Map<TableName, Session.Size> sizesInLake(
+      StateSnapshot lake, Map<TableName, StoredTable> byTarget) throws IOException {
+    Map<TableName, Session.Size> sizes = new TreeMap<>();
+    for (Map.Entry<TableName, StoredTable> table : byTarget.entrySet()) {
+      VisibleTable shown =
+          lake.outOfStep().contains(table.getKey()) ? null : lake.find(table.getKey()).orElse(null);
+      if (shown != null) {
+        long bytes = shown.runs().stream().mapToLong(placed -> placed.run().bytes()).sum();
+        sizes.put(table.getValue().name(), new Session.Size(0, 2 * bytes));
+      }
+    }
+    return sizes;
   }
 
   /** Whether a history would miss changes that the log still has from a position on. */

@@ -27,6 +27,11 @@ public final class Spelling {
     return "Choose from: %s%s.".formatted(listed, known.size() > MOST_LISTED ? " and more" : "");
   }
 
+  /** Whether one name is another with a letter or two amiss. */
+  public static boolean isSlip(String typed, String known) {
+    return distance(typed, known) <= 2;
+  }
+
   private static int distance(String a, String b) {
     return LevenshteinDistance.getDefaultInstance()
         .apply(a.toLowerCase(Locale.ROOT), b.toLowerCase(Locale.ROOT));

@@ -1,4 +1,4 @@
-package dev.lockstep.source.internal.index;
+package dev.lockstep.source.internal.connector;
 
 import java.io.UncheckedIOException;
 import java.util.Arrays;
@@ -34,12 +34,16 @@ public interface Store {
      * meanwhile.
      */
     default Iterable<Map.Entry<byte[], byte[]>> entries() {
-      byte[] any = {};
+      return entries(new byte[0]);
+    }
+
+    /** The same for those whose keys begin with a prefix. */
+    default Iterable<Map.Entry<byte[], byte[]>> entries(byte[] prefix) {
       return () ->
           Stream.iterate(
-                  scan(any, any),
+                  scan(prefix, prefix),
                   some -> !some.isEmpty(),
-                  some -> scan(any, after(some.get(some.size() - 1).getKey())))
+                  some -> scan(prefix, after(some.get(some.size() - 1).getKey())))
               .flatMap(List::stream)
               .iterator();
     }

@@ -1,0 +1,68 @@
+package dev.lockstep.kafka.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.primitives.Bytes;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.HexFormat;
+import java.util.IntSummaryStatistics;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the values that Debezium sends in place of a large one that an update has not changed. */
+final class Placeholders {
+  private final Set<ByteBuffer> cells = new HashSet<>();
+  private final int shortest;
+  private final int longest;
+
+  Placeholders(String placeholder) {
+    byte[] bytes = placeholder.getBytes(UTF_8);
+    List<JsonNode> structures = new ArrayList<>();
+    for (String text :
+        List.of(
+            placeholder,
+            Base64.getEncoder().encodeToString(bytes),
+            Base64.getUrlEncoder().encodeToString(bytes),
+            HexFormat.of().formatHex(bytes))) {
+      add(text);
+      structures.add(Json.MAPPER.createArrayNode().add(text));
+    }
+    structures.add(Json.MAPPER.createArrayNode().add(UUID.nameUUIDFromBytes(bytes).toString()));
+    structures.add(Json.MAPPER.createObjectNode().put(placeholder, placeholder));
+    structures.add(
+        Json.MAPPER.valueToTree(Bytes.asList(bytes).stream().map(String::valueOf).toList()));
+    structures.forEach(structure -> add(structure.toString()));
+    IntSummaryStatistics lengths =
+        cells.stream().mapToInt(ByteBuffer::capacity).summaryStatistics();
+    shortest = lengths.getMin();
+    longest = lengths.getMax();
+  }
+
+  /** Takes them out of a row, and returns their positions if it had any. */
+  @Nullable BitSet remove(byte[] @Nullable [] row) {
+    BitSet found = null;
+    for (int i = 0; i < row.length; i++) {
+      byte[] cell = row[i];
+      if (cell != null
+          && cell.length >= shortest
+          && cell.length <= longest
+          && cells.contains(ByteBuffer.wrap(cell))) {
+        found = found != null ? found : new BitSet();
+        found.set(i);
+        row[i] = null;
+      }
+    }
+    return found;
+  }
+
+  private void add(String cell) {
+    cells.add(ByteBuffer.wrap(cell.getBytes(UTF_8)));
+  }
+}
