@@ -1,12 +1,14 @@
 package dev.lockstep.cli;
-import org.junit.jupiter.api.AfterEach;
-import dev.lockstep.cli.testing.ThrowawayKafka;
-import dev.lockstep.cli.testing.ThrowawayConnect;
-import org.junit.jupiter.api.BeforeEach;
-import dev.lockstep.cli.testing.PipelineText;
-import java.time.Duration;
-import static org.awaitility.Awaitility.await;
+
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.lockstep.cli.testing.PipelineText;
+import dev.lockstep.cli.testing.ThrowawayConnect;
+import dev.lockstep.cli.testing.ThrowawayKafka;
+import java.time.Duration;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 
 /** A pipeline on the topics that stock Debezium fills from PostgreSQL. */
 abstract class KafkaTest extends PostgresTest {
@@ -20,7 +22,9 @@ abstract class KafkaTest extends PostgresTest {
     connect = ThrowawayConnect.shared();
     prefix = database.name();
     // Debezium parses some values from text.
-    sql("ALTER DATABASE %1$s SET datestyle = ISO; ALTER DATABASE %1$s SET bytea_output = hex".formatted(database.name()));
+    sql(
+        "ALTER DATABASE %1$s SET datestyle = ISO; ALTER DATABASE %1$s SET bytea_output = hex"
+            .formatted(database.name()));
   }
 
   @AfterEach
@@ -38,11 +42,17 @@ abstract class KafkaTest extends PostgresTest {
   /** Returns once Debezium has taken its snapshot and follows the log. */
   void capture(String... settings) throws Exception {
     connect.run(ThrowawayConnect.settingsFor(database, password(), prefix), settings);
-    await().atMost(Duration.ofMinutes(1)).untilAsserted(
-        () -> {
-          assertThat(connect.revive()).isEmpty();
-          assertThat(value("SELECT count(*) FROM pg_replication_slots JOIN pg_stat_replication ON pid = active_pid WHERE state <> 'startup' AND slot_name = '%s'".formatted(prefix))).isEqualTo("1");
-        });
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .untilAsserted(
+            () -> {
+              assertThat(connect.revive()).isEmpty();
+              assertThat(
+                      value(
+                          "SELECT count(*) FROM pg_replication_slots JOIN pg_stat_replication ON pid = active_pid WHERE state <> 'startup' AND slot_name = '%s'"
+                              .formatted(prefix)))
+                  .isEqualTo("1");
+            });
   }
 
   String topicOf(String table) {
@@ -50,6 +60,8 @@ abstract class KafkaTest extends PostgresTest {
   }
 
   void awaitRecords(String topic, long count) {
-    await().atMost(Duration.ofMinutes(1)).untilAsserted(() -> assertThat(kafka.sizeOf(topic)).isGreaterThanOrEqualTo(count));
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .untilAsserted(() -> assertThat(kafka.sizeOf(topic)).isGreaterThanOrEqualTo(count));
   }
 }

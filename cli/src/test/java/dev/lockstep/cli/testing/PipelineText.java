@@ -28,16 +28,12 @@ public final class PipelineText {
       name: test
       parallelism: 2
     """
-        .formatted(
-            server.port(),
-            ThrowawayMySql.READER,
-            database,
-            indent(sourceLines),
-            lake);
+        .formatted(server.port(), ThrowawayMySql.READER, database, indent(sourceLines), lake);
   }
 
   /** All tables of a schema, from Debezium's topics. */
-  public static String ofKafka(String servers, String prefix, String schema, Path lake, String... sourceLines) {
+  public static String ofKafka(
+      String servers, String prefix, String schema, Path lake, String... sourceLines) {
     return """
     source:
       type: kafka
@@ -50,7 +46,8 @@ public final class PipelineText {
     pipeline:
       name: test
       parallelism: 2
-    """.formatted(servers, prefix, schema, indent(sourceLines), lake);
+    """
+        .formatted(servers, prefix, schema, indent(sourceLines), lake);
   }
 
   /** All public tables of a database into {@code lake}, with more lines for the source. */
@@ -71,13 +68,10 @@ public final class PipelineText {
       name: test
       parallelism: 2
     """
-        .formatted(
-            database.port(),
-            database.user(),
-            database.name(),
-            indent(sourceLines),
-            lake);
+        .formatted(database.port(), database.user(), database.name(), indent(sourceLines), lake);
   }
 
-private static String indent(String... lines) { return Arrays.stream(lines).map(line -> "  " + line + "\n").collect(joining()); }
+  private static String indent(String... lines) {
+    return Arrays.stream(lines).map(line -> "  " + line + "\n").collect(joining());
+  }
 }

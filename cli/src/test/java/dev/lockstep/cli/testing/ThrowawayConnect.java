@@ -1,25 +1,33 @@
 package dev.lockstep.cli.testing;
-import java.nio.file.Files;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.util.Map;
-import java.util.HashMap;
-import org.apache.commons.lang3.StringUtils;
-import java.net.http.HttpRequest;
-import java.net.URI;
-import java.net.http.HttpResponse;
-import java.net.http.HttpClient;
-import dev.lockstep.postgres.internal.PostgresServer;
-import java.nio.file.Path;
-import dev.lockstep.table.testing.Ports;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
-/** One Kafka Connect with stock Debezium for all tests of this JVM. It runs one connector at a time. */
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.lockstep.postgres.internal.PostgresServer;
+import dev.lockstep.table.testing.Ports;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.commons.lang3.StringUtils;
+
+/**
+ * One Kafka Connect with stock Debezium for all tests of this JVM. It runs one connector at a time.
+ */
 public final class ThrowawayConnect {
   private static ThrowawayConnect shared;
 
   private final ThrowawayKafka kafka = ThrowawayKafka.shared();
   private final String url = "http://127.0.0.1:" + Ports.free();
-  private final HttpClient http = HttpClient.newBuilder().proxy(HttpClient.Builder.NO_PROXY).version(HttpClient.Version.HTTP_1_1).build();
+  private final HttpClient http =
+      HttpClient.newBuilder()
+          .proxy(HttpClient.Builder.NO_PROXY)
+          .version(HttpClient.Version.HTTP_1_1)
+          .build();
   private final ServerJvm worker;
   private Map<String, String> connector = Map.of();
 
@@ -38,8 +46,13 @@ public final class ThrowawayConnect {
             plugin.discovery=service_load
             producer.enable.metrics.push=false
             producer.compression.type=lz4
-            """.formatted(kafka.address(), url, kafka.folder()));
-    worker = new ServerJvm(kafka.folder().resolve("connect.log"), "org.apache.kafka.connect.cli.ConnectStandalone", settings.toString());
+            """
+                .formatted(kafka.address(), url, kafka.folder()));
+    worker =
+        new ServerJvm(
+            kafka.folder().resolve("connect.log"),
+            "org.apache.kafka.connect.cli.ConnectStandalone",
+            settings.toString());
     start();
   }
 
@@ -49,30 +62,49 @@ public final class ThrowawayConnect {
   }
 
   /** The settings that reach a database. */
-  public static Map<String, String> settingsFor(PostgresServer database, String password, String prefix) {
+  public static Map<String, String> settingsFor(
+      PostgresServer database, String password, String prefix) {
     return Map.of(
-        "connector.class", "io.debezium.connector.postgresql.PostgresConnector",
-        "plugin.name", "pgoutput",
-        "database.port", String.valueOf(database.port()),
-        "database.user", database.user(),
-        "database.password", password,
-        "database.dbname", database.name(),
-        "slot.name", prefix,
-        "topic.prefix", prefix);
+        "connector.class",
+        "io.debezium.connector.postgresql.PostgresConnector",
+        "plugin.name",
+        "pgoutput",
+        "database.port",
+        String.valueOf(database.port()),
+        "database.user",
+        database.user(),
+        "database.password",
+        password,
+        "database.dbname",
+        database.name(),
+        "slot.name",
+        prefix,
+        "topic.prefix",
+        prefix);
   }
 
   public Map<String, String> settingsFor(ThrowawayMySql server, String database, String prefix) {
     return Map.of(
-        "connector.class", "io.debezium.connector.mysql.MySqlConnector",
-        "database.port", String.valueOf(server.port()),
-        "database.user", "admin",
-        "database.password", server.password(),
-        "database.server.id", "7001",
-        "database.include.list", database,
-        "schema.history.internal.kafka.bootstrap.servers", kafka.address(),
-        "schema.history.internal.kafka.topic", "history-" + prefix,
-        "schema.history.internal.store.only.captured.databases.ddl", "true",
-        "topic.prefix", prefix);
+        "connector.class",
+        "io.debezium.connector.mysql.MySqlConnector",
+        "database.port",
+        String.valueOf(server.port()),
+        "database.user",
+        "admin",
+        "database.password",
+        server.password(),
+        "database.server.id",
+        "7001",
+        "database.include.list",
+        database,
+        "schema.history.internal.kafka.bootstrap.servers",
+        kafka.address(),
+        "schema.history.internal.kafka.topic",
+        "history-" + prefix,
+        "schema.history.internal.store.only.captured.databases.ddl",
+        "true",
+        "topic.prefix",
+        prefix);
   }
 
   /**
@@ -95,7 +127,8 @@ public final class ThrowawayConnect {
             "topic.creation.tables.include", "\\w+\\..+\\..+",
             "topic.creation.tables.partitions", "3"));
     for (String setting : more) {
-      connector.put(StringUtils.substringBefore(setting, "="), StringUtils.substringAfter(setting, "="));
+      connector.put(
+          StringUtils.substringBefore(setting, "="), StringUtils.substringAfter(setting, "="));
     }
     submit();
   }
@@ -119,9 +152,16 @@ public final class ThrowawayConnect {
     }
   }
 
-  /** Restarts a task that has failed, as an operator would. Returns its trace, or nothing if it runs. */
+  /**
+   * Restarts a task that has failed, as an operator would. Returns its trace, or nothing if it
+   * runs.
+   */
   public String revive() throws Exception {
-    String trace = new ObjectMapper().readTree(send("GET", path() + "/status", "")).at("/tasks/0/trace").asText();
+    String trace =
+        new ObjectMapper()
+            .readTree(send("GET", path() + "/status", ""))
+            .at("/tasks/0/trace")
+            .asText();
     if (!trace.isEmpty()) {
       send("POST", path() + "/tasks/0/restart", "");
     }
@@ -139,7 +179,10 @@ public final class ThrowawayConnect {
   private String send(String method, String path, String body) throws Exception {
     HttpResponse<String> response =
         http.send(
-            HttpRequest.newBuilder(URI.create(url + path)).header("Content-Type", "application/json").method(method, HttpRequest.BodyPublishers.ofString(body)).build(),
+            HttpRequest.newBuilder(URI.create(url + path))
+                .header("Content-Type", "application/json")
+                .method(method, HttpRequest.BodyPublishers.ofString(body))
+                .build(),
             HttpResponse.BodyHandlers.ofString());
     assertThat(response.statusCode()).as(response.body()).isLessThan(300);
     return response.body();

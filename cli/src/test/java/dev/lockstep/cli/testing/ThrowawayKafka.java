@@ -1,29 +1,34 @@
 package dev.lockstep.cli.testing;
-import com.google.common.collect.Maps;
-import java.util.List;
-import dev.lockstep.table.internal.storage.RandomIds;
-import java.util.Map;
-import dev.lockstep.table.testing.Certificates;
-import dev.lockstep.table.testing.Ports;
-import java.nio.file.Path;
-import org.apache.kafka.clients.admin.OffsetSpec;
-import java.nio.file.Files;
-import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.common.TopicPartition;
-import java.util.HashMap;
-import java.io.IOException;
+
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.collect.Maps;
+import dev.lockstep.table.internal.storage.RandomIds;
+import dev.lockstep.table.testing.Certificates;
+import dev.lockstep.table.testing.Ports;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import org.apache.commons.io.FileUtils;
-import org.apache.kafka.clients.admin.UserScramCredentialUpsertion;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.admin.ScramCredentialInfo;
 import org.apache.kafka.clients.admin.ScramMechanism;
-import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.admin.UserScramCredentialUpsertion;
 import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.common.serialization.StringSerializer;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.serialization.StringSerializer;
 
-/** One broker on loopback for all tests of this JVM, with a second port that demands TLS and a password. */
+/**
+ * One broker on loopback for all tests of this JVM, with a second port that demands TLS and a
+ * password.
+ */
 public final class ThrowawayKafka {
   public static final String USER = "reader";
 
@@ -60,15 +65,30 @@ public final class ThrowawayKafka {
                 transaction.state.log.min.isr=1
                 broker.heartbeat.interval.ms=200
                 broker.session.timeout.ms=3000
-                """.formatted(port, securePort, Ports.free(), folder))
+                """
+                    .formatted(port, securePort, Ports.free(), folder))
             .toString();
     Path log = folder.resolve("broker.log");
-    new ServerJvm(log, "kafka.tools.StorageTool", "format", "--standalone", "--cluster-id=" + Uuid.randomUuid(), "--config", settings).run();
+    new ServerJvm(
+            log,
+            "kafka.tools.StorageTool",
+            "format",
+            "--standalone",
+            "--cluster-id=" + Uuid.randomUuid(),
+            "--config",
+            settings)
+        .run();
     broker = new ServerJvm(log, "kafka.Kafka", settings);
     admin = Admin.create(clientSettings());
     Runtime.getRuntime().addShutdownHook(new Thread(this::discard));
     start();
-    admin.alterUserScramCredentials(List.of(new UserScramCredentialUpsertion(USER, new ScramCredentialInfo(ScramMechanism.SCRAM_SHA_256, 4096), password))).all().get();
+    admin
+        .alterUserScramCredentials(
+            List.of(
+                new UserScramCredentialUpsertion(
+                    USER, new ScramCredentialInfo(ScramMechanism.SCRAM_SHA_256, 4096), password)))
+        .all()
+        .get();
   }
 
   public static synchronized ThrowawayKafka shared() throws Exception {
@@ -109,7 +129,10 @@ public final class ThrowawayKafka {
 
   /** Deletes all of a topic's records, as retention would. */
   public void expire(String topic) throws Exception {
-    admin.deleteRecords(Maps.transformValues(ends(topic), RecordsToDelete::beforeOffset)).all().get();
+    admin
+        .deleteRecords(Maps.transformValues(ends(topic), RecordsToDelete::beforeOffset))
+        .all()
+        .get();
   }
 
   public void kill() {
@@ -130,7 +153,10 @@ public final class ThrowawayKafka {
     }
     Map<TopicPartition, OffsetSpec> asked =
         admin.describeTopics(List.of(topic)).allTopicNames().get().get(topic).partitions().stream()
-            .collect(toMap(partition -> new TopicPartition(topic, partition.partition()), partition -> OffsetSpec.latest()));
+            .collect(
+                toMap(
+                    partition -> new TopicPartition(topic, partition.partition()),
+                    partition -> OffsetSpec.latest()));
     return Maps.transformValues(admin.listOffsets(asked).all().get(), end -> end.offset());
   }
 

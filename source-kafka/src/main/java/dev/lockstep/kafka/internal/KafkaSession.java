@@ -68,10 +68,16 @@ final class KafkaSession implements Session {
               layout,
               requireNonNull(cleanups.get(topic)).compacts(),
               trimmed.contains(topic) && !startsLate);
-      if (tables.isEmpty() && debezium.requiresTransactions() && topics().find(debezium.transactionTopic()) == null && !row.lacksMetadata()) {
-        cautions.add("has had no change yet, so nothing shows whether the connector has provide.transaction.metadata=true, which the pipeline needs.");
+      if (tables.isEmpty()
+          && debezium.requiresTransactions()
+          && topics().find(debezium.transactionTopic()) == null
+          && !row.lacksMetadata()) {
+        cautions.add(
+            "has had no change yet, so nothing shows whether the connector has"
+                + " provide.transaction.metadata=true, which the pipeline needs.");
       }
-      tables.add(new CatalogTable(
+      tables.add(
+          new CatalogTable(
               layout
                   .describe(null)
                   .withFingerprint(new KafkaFingerprint(layout.fields().size(), cautions)),
