@@ -20,6 +20,13 @@
       <groupId>dev.lockstep</groupId>
       <artifactId>lockstep-cli</artifactId>
       <version>${project.version}</version>
+      <exclusions>
+        <!-- Flink CDC needs its own, older one. -->
+        <exclusion>
+          <groupId>org.apache.kafka</groupId>
+          <artifactId>kafka-clients</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <!-- The S3 server, and the proxy that counts its requests. -->
     <dependency>
@@ -28,12 +35,19 @@
       <version>${project.version}</version>
       <type>test-jar</type>
     </dependency>
-    <!-- The MySQL server. -->
+    <!-- The MySQL server, and Kafka. -->
     <dependency>
       <groupId>dev.lockstep</groupId>
       <artifactId>lockstep-cli</artifactId>
       <version>${project.version}</version>
       <type>test-jar</type>
+      <exclusions>
+        <!-- Flink CDC needs its own, older one. -->
+        <exclusion>
+          <groupId>org.apache.kafka</groupId>
+          <artifactId>kafka-clients</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
@@ -158,6 +172,18 @@
                       <artifactId>flink-shaded-guava</artifactId>
                       <version>31.1-jre-17.0</version>
                       <outputDirectory>${peers}/flink-cdc</outputDirectory>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.flink</groupId>
+                      <artifactId>flink-connector-kafka</artifactId>
+                      <version>5.0.0-2.2</version>
+                      <outputDirectory>${peers}/kafka</outputDirectory>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.flink</groupId>
+                      <artifactId>flink-json</artifactId>
+                      <version>${flink.version}</version>
+                      <outputDirectory>${peers}/kafka</outputDirectory>
                     </artifactItem>
                   </artifactItems>
                 </configuration>

@@ -173,13 +173,8 @@ pipeline:
                 """);
     Pipeline pipeline =
         PipelineFile.open(write(text.getBytes(UTF_8))).pipeline(Map.of("writer.name", "f${PATH}"));
-    StreamExecutionEnvironment job = new StreamExecutionEnvironment();
-    job.enableCheckpointing(1000);
-    pipeline.addTo(job, Reload.of(false, List.of()));
 
-    String graph =
-        new String(
-            InstantiationUtil.serializeObject(job.getStreamGraph().getJobGraph()), ISO_8859_1);
+    String graph = graphOf(pipeline);
 
     String secret = System.getenv("PATH");
     assertThat(graph.contains(secret)).isFalse();
@@ -328,5 +323,56 @@ pipeline:
 
   private Path write(byte[] bytes) throws IOException {
     return Files.write(folder.resolve("pipeline.yaml"), bytes);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      value = {
+        "properties.securty.protocol: SSL | Did you mean 'security.protocol'?",
+        "properties.security.protocol: hunter2 | 'properties.security.protocol' must be",
+        "properties.isolation.level: read_uncommitted | Lockstep sets 'properties.isolation.level'"
+            + " itself",
+        "password: hunter2 | 'username' and 'password' go together",
+        "transactions: never | must be 'required' or 'optional'",
+        "scan.startup.mode: snapshot | must be 'initial' or 'latest-offset'"
+      })
+  void aMistakeInAKafkaSourceIsNamedToo(String line, String message) {
+    Throwable thrown =
+        catchThrowable(
+            () ->
+                read(
+                    PipelineText.ofKafka(
+                        "127.0.0.1:9092", "bank", "public", Path.of("lake"), line)));
+    assertThat(thrown)
+        .isInstanceOf(LockstepException.class)
+        .hasMessageContainingAll("line 6", message);
+    assertThat(ExceptionUtils.stringifyException(thrown)).doesNotContain("hunter2");
+  }
+
+  @Test
+  void noneOfKafkasSecretsReachesTheJobGraph() throws IOException {
+    String text =
+        PipelineText.ofKafka(
+            "127.0.0.1:9092",
+            "bank",
+            "public",
+            Path.of("lake"),
+            "properties.sasl.jaas.config: a${PATH}",
+            "properties.ssl.key.password: b${PATH}");
+
+    String graph = graphOf(PipelineFile.open(write(text.getBytes(UTF_8))).pipeline(Map.of()));
+
+    assertThat(graph.contains(System.getenv("PATH"))).isFalse();
+    assertThat(graph.contains("a${PATH}") && graph.contains("b${PATH}")).isTrue();
+  }
+
+  private static String graphOf(Pipeline pipeline) throws IOException {
+    StreamExecutionEnvironment job = new StreamExecutionEnvironment();
+    job.enableCheckpointing(1000);
+    pipeline.addTo(job, Reload.of(false, List.of()));
+    return new String(
+        InstantiationUtil.serializeObject(job.getStreamGraph().getJobGraph()), ISO_8859_1);
   }
 }

@@ -1,8 +1,9 @@
 package dev.lockstep.bench.feed;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import dev.lockstep.bench.shared.Percentiles;
 import dev.lockstep.jobs.internal.run.Logging;
-import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,6 +14,7 @@ import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.function.ToDoubleFunction;
 import org.apache.flink.util.FileUtils;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 
 /**
@@ -35,7 +37,12 @@ public final class FeedRounds implements Callable<Integer> {
   @CommandLine.Option(names = "--mysql", description = "In place of PostgreSQL.")
   boolean mysql;
 
-  @CommandLine.Option(names = "--paimon", description = "Also runs Flink CDC into Paimon.")
+  @CommandLine.Option(
+      names = "--kafka",
+      description = "Reads one backlog through Debezium, as JSON: ${COMPLETION-CANDIDATES}.")
+  KafkaFeed.@Nullable Json kafka;
+
+  @CommandLine.Option(names = "--paimon", description = "Also runs Flink's source into Paimon.")
   boolean paimon;
 
   @CommandLine.Option(names = "--scale", description = "Multiplies the rows.")
@@ -51,11 +58,13 @@ public final class FeedRounds implements Callable<Integer> {
   List<Integer> parallelisms = List.of(2);
 
   @Override
-  public Integer call() throws IOException, InterruptedException {
+  public Integer call() throws Exception {
     Logging.silence();
+    checkArgument(kafka == null || workloads.size() == 1, "Name one workload for Kafka.");
     for (String workload : workloads) {
       Path folder = Files.createTempDirectory("lockstep-feed");
-      try (FeedDatabase database = mysql ? new MySqlFeed() : new PostgresFeed()) {
+      try (FeedDatabase database =
+          kafka != null ? new KafkaFeed(kafka) : mysql ? new MySqlFeed() : new PostgresFeed()) {
         measure(workload, database, new PipelineTrial(database, folder));
       } finally {
         FileUtils.deleteDirectory(folder.toFile());
@@ -65,7 +74,7 @@ public final class FeedRounds implements Callable<Integer> {
   }
 
   private void measure(String workload, FeedDatabase database, PipelineTrial pipeline)
-      throws IOException, InterruptedException {
+      throws Exception {
     boolean wide = workload.equals("wide");
     boolean load = wide || workload.equals("load");
     List<Column> columns = wide ? Column.TWENTY_NINE : Column.NINE;
@@ -74,7 +83,7 @@ public final class FeedRounds implements Callable<Integer> {
       database.fill(columns, rows);
     } else {
       database.create(columns);
-      pipeline.loadNothing();
+      database.prepare(pipeline, columns);
       database.commit(columns, rows, Integer.parseInt(workload));
     }
     long cents = new BigDecimal(database.value("SELECT 100 * sum(amount) FROM t")).longValueExact();

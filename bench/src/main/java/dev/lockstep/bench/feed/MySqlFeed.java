@@ -42,14 +42,16 @@ final class MySqlFeed implements FeedDatabase {
 
   @Override
   public String source() {
-    return "type: mysql, port: %d, username: %s, tables: feed.t"
-        .formatted(server.port(), ThrowawayMySql.READER);
+    return LOGIN
+        + "type: mysql, port: %d, username: %s, tables: feed.t"
+            .formatted(server.port(), ThrowawayMySql.READER);
   }
 
   @Override
-  public String flinkCdc() {
-    return "'connector' = 'mysql-cdc', 'port' = '%d', 'username' = '%s', 'server-time-zone' = 'UTC', 'scan.startup.mode' = %s"
-        .formatted(server.port(), server.user(), start);
+  public String flinkSource() {
+    return FLINK_CDC
+        + "'connector' = 'mysql-cdc', 'port' = '%d', 'username' = '%s', 'server-time-zone' = 'UTC', 'scan.startup.mode' = %s"
+            .formatted(server.port(), server.user(), start);
   }
 
   @Override

@@ -11,14 +11,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.types.Row;
 
 /**
- * Flink CDC into Paimon, in a JVM of its own. The source is set to be faster than by default: it
- * has larger chunks, and does not read the log for each. It holds chunks in the heap, so they are
- * smaller than ours.
+ * Flink's source into Paimon, in a JVM of its own. Flink CDC is set to be faster than by default:
+ * it has larger chunks, and does not read the log for each. It holds chunks in the heap, so they
+ * are smaller than ours.
  */
 public final class PaimonTrial {
   private static final String PASSWORD = "PGPASSWORD";
@@ -36,13 +37,13 @@ public final class PaimonTrial {
     return new TrialJvm(
             "12g",
             List.of("-XX:+ExitOnOutOfMemoryError"),
-            List.of("paimon", "hadoop", "flink-cdc"),
+            Stream.concat(Stream.of("paimon", "hadoop"), database.flinkJars().stream()).toList(),
             Map.of(PASSWORD, database.password()))
         .run(
             PaimonTrial.class,
             new Order(
-                Column.list(columns, column -> column.name() + " " + column.flink()),
-                database.flinkCdc(),
+                Column.list(columns, column -> column.name() + " " + database.flinkType(column)),
+                database.flinkSource(),
                 rows,
                 cents),
             Seconds.class);
@@ -56,12 +57,8 @@ public final class PaimonTrial {
     TableEnvironment session = session("streaming", folder);
     String columns = order.columns + ", PRIMARY KEY (id) NOT ENFORCED";
     session.executeSql(
-        """
-        CREATE TEMPORARY TABLE changes (%s) WITH (%s, 'hostname' = '127.0.0.1', 'password' = '%s', 'database-name' = 'feed',
-        'table-name' = 't', 'scan.incremental.snapshot.chunk.size' = '20000', 'scan.incremental.snapshot.backfill.skip' = 'true',
-        'debezium.poll.interval.ms' = '10')
-        """
-            .formatted(columns, order.source, System.getenv(PASSWORD)));
+        "CREATE TEMPORARY TABLE changes (%s) WITH (%s)"
+            .formatted(columns, order.source.replace(PASSWORD, System.getenv(PASSWORD))));
     session.executeSql(
         "CREATE TABLE t (%s) WITH ('bucket' = '4', 'file.compression.zstd-level' = '1')"
             .formatted(columns));

@@ -1,6 +1,7 @@
 package dev.lockstep.bench.feed;
 
 import dev.lockstep.bench.shared.TrialJvm;
+import dev.lockstep.cli.internal.command.Cli;
 import dev.lockstep.committer.internal.read.StateSnapshot;
 import dev.lockstep.committer.internal.read.VisibleTable;
 import dev.lockstep.committer.internal.state.Timeline;
@@ -8,8 +9,10 @@ import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.table.RowReader;
 import dev.lockstep.table.internal.storage.LocalStorage;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.apache.commons.io.file.PathUtils;
 import org.apache.flink.table.data.RowData;
@@ -39,6 +42,24 @@ final class PipelineTrial {
   void loadNothing() throws IOException, InterruptedException {
     run(TrialJvm.SUBTASKS, 0, 0);
     PathUtils.copyDirectory(lake, kept);
+  }
+
+  /** For a source that takes its types from the lake. */
+  void createTable(List<Column> columns) throws IOException {
+    Timeline.create(new LocalStorage(kept)).close();
+    String create =
+        "CREATE SCHEMA %s; CREATE TABLE %s (%s, PRIMARY KEY (id))"
+            .formatted(
+                database.table().database(),
+                database.table(),
+                Column.list(columns, column -> column.name() + " " + column.flink()));
+    if (Cli.execute(
+            new String[] {"sql", "-w", kept.toString(), "-e", create},
+            OutputStream.nullOutputStream(),
+            System.err)
+        != 0) {
+      throw new IllegalStateException("The table was not created.");
+    }
   }
 
   Seconds run(int parallelism, long rows, long cents) throws IOException, InterruptedException {
@@ -78,7 +99,7 @@ final class PipelineTrial {
     Files.writeString(
         folder.resolve("pipeline.yaml"),
         """
-        source: {%s, hostname: 127.0.0.1, password: "${PGPASSWORD}"}
+        source: {%s}
         sink: {type: lockstep, warehouse: lake}
         pipeline: {name: feed, parallelism: %d}
         """

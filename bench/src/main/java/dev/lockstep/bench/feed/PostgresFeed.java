@@ -2,7 +2,6 @@ package dev.lockstep.bench.feed;
 
 import dev.lockstep.cli.internal.demo.ThrowawayPostgres;
 import dev.lockstep.postgres.internal.PostgresServer;
-import dev.lockstep.source.internal.jdbc.Server;
 import dev.lockstep.table.TableName;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -19,7 +18,7 @@ final class PostgresFeed implements FeedDatabase {
   PostgresFeed() throws IOException {}
 
   @Override
-  public Server server() {
+  public PostgresServer server() {
     return server;
   }
 
@@ -35,18 +34,20 @@ final class PostgresFeed implements FeedDatabase {
 
   @Override
   public String source() {
-    return "type: postgres, port: %d, username: %s, tables: feed.public.t, slot.name: feed"
-        .formatted(server.port(), server.user());
+    return LOGIN
+        + "type: postgres, port: %d, username: %s, tables: feed.public.t, slot.name: feed"
+            .formatted(server.port(), server.user());
   }
 
   @Override
-  public String flinkCdc() {
-    return """
-    'connector' = 'postgres-cdc', 'port' = '%d', 'username' = '%s', 'schema-name' = 'public', 'slot.name' = 'feed',
-    'debezium.publication.name' = 'feed', 'decoding.plugin.name' = 'pgoutput', 'changelog-mode' = 'upsert',
-    'scan.incremental.snapshot.enabled' = 'true', 'scan.startup.mode' = '%s'
-    """
-        .formatted(server.port(), server.user(), backlog ? "committed-offset" : "initial");
+  public String flinkSource() {
+    return FLINK_CDC
+        + """
+        'connector' = 'postgres-cdc', 'port' = '%d', 'username' = '%s', 'schema-name' = 'public', 'slot.name' = 'feed',
+        'debezium.publication.name' = 'feed', 'decoding.plugin.name' = 'pgoutput', 'changelog-mode' = 'upsert',
+        'scan.incremental.snapshot.enabled' = 'true', 'scan.startup.mode' = '%s'
+        """
+            .formatted(server.port(), server.user(), backlog ? "committed-offset" : "initial");
   }
 
   @Override

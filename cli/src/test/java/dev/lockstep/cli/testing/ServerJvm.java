@@ -1,18 +1,20 @@
 package dev.lockstep.cli.testing;
 
+import static com.google.common.base.Preconditions.checkState;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.lockstep.table.testing.Installed;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import org.awaitility.core.ThrowingRunnable;
+import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
 
 /** A server from the class path of Kafka, Connect and Debezium, in a JVM that can be killed. */
 final class ServerJvm {
@@ -34,11 +36,13 @@ final class ServerJvm {
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-Xmx768m",
                 "-XX:+UseSerialGC",
-                "-XX:TieredStopAtLevel=1",
                 "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
                 "-Dorg.slf4j.simpleLogger.showDateTime=true",
                 "-cp",
                 Files.readString(classPath).strip()));
+    ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
+        .filter(option -> option.startsWith("-XX:Tiered"))
+        .forEach(command::add);
     command.addAll(List.of(arguments));
     Runtime.getRuntime().addShutdownHook(new Thread(this::kill));
   }
@@ -46,17 +50,23 @@ final class ServerJvm {
   /** Runs it to its end. */
   void run() throws IOException {
     launch();
-    assertThat(process.onExit().join().exitValue()).as(log()).isZero();
+    checkState(process.onExit().join().exitValue() == 0, log());
   }
 
   /** Returns once a request to it succeeds. */
-  void start(ThrowingRunnable request) throws IOException {
+  void start(Callable<?> request) throws IOException, InterruptedException {
     launch();
-    await()
-        .atMost(Duration.ofMinutes(2))
-        .ignoreExceptions()
-        .failFast(() -> assertThat(process.isAlive()).as(log()).isTrue())
-        .untilAsserted(request);
+    Instant deadline = Instant.now().plus(Duration.ofMinutes(2));
+    while (true) {
+      try {
+        request.call();
+        return;
+      } catch (Exception e) {
+        if (process.waitFor(100, TimeUnit.MILLISECONDS) || Instant.now().isAfter(deadline)) {
+          throw new IOException("The server has not started: " + log(), e);
+        }
+      }
+    }
   }
 
   void kill() {

@@ -1,6 +1,6 @@
 package dev.lockstep.cli.testing;
 
-import static org.assertj.core.api.Assertions.assertThat;
+import static com.google.common.base.Preconditions.checkState;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.lockstep.postgres.internal.PostgresServer;
@@ -184,7 +184,7 @@ public final class ThrowawayConnect {
                 .method(method, HttpRequest.BodyPublishers.ofString(body))
                 .build(),
             HttpResponse.BodyHandlers.ofString());
-    assertThat(response.statusCode()).as(response.body()).isLessThan(300);
+    checkState(response.statusCode() < 300, response.body());
     return response.body();
   }
 }

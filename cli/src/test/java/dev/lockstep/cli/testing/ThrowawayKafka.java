@@ -1,8 +1,8 @@
 package dev.lockstep.cli.testing;
 
 import static java.util.stream.Collectors.toMap;
-import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import dev.lockstep.table.internal.storage.RandomIds;
 import dev.lockstep.table.testing.Certificates;
@@ -20,10 +20,8 @@ import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.admin.ScramCredentialInfo;
 import org.apache.kafka.clients.admin.ScramMechanism;
 import org.apache.kafka.clients.admin.UserScramCredentialUpsertion;
-import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
-import org.apache.kafka.common.serialization.StringSerializer;
 
 /**
  * One broker on loopback for all tests of this JVM, with a second port that demands TLS and a
@@ -116,12 +114,6 @@ public final class ThrowawayKafka {
     return admin;
   }
 
-  public KafkaProducer<String, String> producer(String compression) {
-    Map<String, Object> settings = clientSettings();
-    settings.put("compression.type", compression);
-    return new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer());
-  }
-
   /** How many records a topic has ever had. */
   public long sizeOf(String topic) throws Exception {
     return ends(topic).values().stream().mapToLong(Long::longValue).sum();
@@ -139,8 +131,8 @@ public final class ThrowawayKafka {
     broker.kill();
   }
 
-  public void start() throws IOException {
-    broker.start(() -> assertThat(admin.describeCluster().nodes().get()).isNotEmpty());
+  public void start() throws IOException, InterruptedException {
+    broker.start(() -> Iterables.getOnlyElement(admin.describeCluster().nodes().get()));
   }
 
   Path folder() {

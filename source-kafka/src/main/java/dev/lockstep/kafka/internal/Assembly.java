@@ -105,6 +105,12 @@ final class Assembly implements AutoCloseable {
     return events.values().stream().anyMatch(part -> part.firstProcessed() <= loose.processed());
   }
 
+  /** Whether it has events, and all were made after a loose one. */
+  boolean liesAfter(Event loose) {
+    return !beginsBefore(loose)
+        && events.values().stream().anyMatch(part -> part.firstProcessed() < Long.MAX_VALUE);
+  }
+
   /** It has been passed on. */
   @Override
   public void close() {
@@ -118,7 +124,15 @@ final class Assembly implements AutoCloseable {
     events.forEach(
         (table, part) -> {
           long count = counts.getOrDefault(table, 0L);
-          if (tables.isAwaited(table) && part.whole(count) == null) {
+          if (!tables.isAwaited(table) || part.whole(count) != null) {
+            return;
+          }
+          if (part.isAmbiguous()) {
+            tables.lapse(
+                table,
+                "has no key, and equal rows in a transaction that the connector numbered anew when"
+                    + " it restarted");
+          } else {
             lacks.add(new Lack(table, count, part.arrived()));
           }
         });

@@ -42,7 +42,7 @@ final class Cells {
 
   private static int millisOfDay(byte[] cell) {
     LocalTime time = LocalTime.parse(TextValues.ascii(cell));
-    if (time.getNano() % NANOS_PER_MILLI != 0) {
+    if (time.toNanoOfDay() % NANOS_PER_MILLI != 0) {
       throw new IllegalArgumentException("too many digits");
     }
     return time.get(ChronoField.MILLI_OF_DAY);

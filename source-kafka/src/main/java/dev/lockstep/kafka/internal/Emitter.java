@@ -83,6 +83,7 @@ final class Emitter {
     }
   }
 
+  /** Copies of its events from a replay may be much later than its END. */
   private List<Event> takeLooseAmong(Assembly assembly) {
     if (inbox.firstLoose() == null) {
       return List.of();
@@ -94,7 +95,10 @@ final class Emitter {
             .orElse(Long.MIN_VALUE);
     List<Event> taken = new ArrayList<>();
     for (Event next = inbox.firstLoose();
-        next != null && next.op() != Event.Op.SNAPSHOT && next.processed() <= last;
+        next != null
+            && next.op() != Event.Op.SNAPSHOT
+            && next.processed() <= last
+            && next.slot().sent() <= assembly.transaction.sent();
         next = inbox.firstLoose()) {
       taken.add(inbox.takeLoose(inbox.partitionOf(next)));
     }

@@ -58,17 +58,17 @@ sealed interface Encoding {
 
   /** Days since 1970, or ISO text. */
   record Date() implements Encoding {
-    /** Debezium's numbers for PostgreSQL's infinite dates, which have overflowed. */
-    private static final Map<Long, String> INFINITE =
-        Map.of(-622_191_234L, "infinity", 625_821_272L, "-infinity");
+    /** Debezium's stand-ins, which lie beyond PostgreSQL's dates. */
+    private static final Map<String, String> INFINITE =
+        Map.of("5877611-06-21", "infinity", "5877612-06-22 BC", "-infinity");
 
     @Override
     public String read(JsonParser json) throws IOException {
-      if (!json.hasToken(JsonToken.VALUE_NUMBER_INT)) {
-        return TimeText.ofIsoDate(PLAIN.read(json));
-      }
-      String infinite = INFINITE.get(json.getLongValue());
-      return infinite != null ? infinite : TimeText.of(LocalDate.ofEpochDay(json.getIntValue()));
+      String date =
+          json.hasToken(JsonToken.VALUE_NUMBER_INT)
+              ? TimeText.of(LocalDate.ofEpochDay(json.getIntValue()))
+              : TimeText.ofIsoDate(PLAIN.read(json));
+      return INFINITE.getOrDefault(date, date);
     }
   }
 
@@ -84,8 +84,17 @@ sealed interface Encoding {
 
   /** A count since 1970, or ISO text. */
   record Timestamp(TimeUnit unit) implements Encoding {
+    /** The stand-ins of Debezium, and of the driver that it uses. */
     private static final Map<Long, String> INFINITE =
-        Map.of(9_223_372_036_825_200_000L, "infinity", -9_223_372_036_832_400_000L, "-infinity");
+        Map.of(
+            Long.MAX_VALUE,
+            "infinity",
+            Long.MIN_VALUE,
+            "-infinity",
+            9_223_372_036_825_200_000L,
+            "infinity",
+            -9_223_372_036_832_400_000L,
+            "-infinity");
 
     @Override
     public String read(JsonParser json) throws IOException {

@@ -103,6 +103,7 @@ record Event(
    * The same for each copy of one change, however Debezium has numbered it. They sort as the log
    * does.
    */
+  @SuppressWarnings("EnumOrdinal") // It is never stored.
   byte[] identity() {
     Hasher content = Hashing.murmur3_128().newHasher();
     for (byte[] cell : ArrayUtils.addAll(change.before, change.after)) {

@@ -185,8 +185,11 @@ final class EventReader {
     if (key == null || keys == null) {
       return key == null && keys == null;
     }
+    if (!keys.fits(key)) {
+      return false;
+    }
     if (keys.hasSchema()) {
-      return keys.fits(key);
+      return true;
     }
     try (JsonParser json = keys.open(key)) {
       for (String name : layout.key()) {

@@ -168,7 +168,8 @@ final class KafkaCluster implements Cluster {
 
   private List<ConsumerRecord<byte[], byte[]>> readTails(
       Map<TopicPartition, Long> beginnings, Map<TopicPartition, Long> left) {
-    KafkaConsumer<byte[], byte[]> reader = peeking = peeking != null ? peeking : newConsumer();
+    peeking = peeking != null ? peeking : newConsumer();
+    KafkaConsumer<byte[], byte[]> reader = peeking;
     reader.assign(List.copyOf(left.keySet()));
     left.forEach(
         (partition, end) ->

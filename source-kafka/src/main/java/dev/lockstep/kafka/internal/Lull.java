@@ -51,7 +51,7 @@ final class Lull {
     Snapshots.State snapshot = snapshots.state();
     if (snapshot.open) {
       since = now;
-      snapshots.lookForEnd();
+      snapshots.lookForEnd(Long.MAX_VALUE);
       return 0;
     }
     if (inbox.log.doubted() != null

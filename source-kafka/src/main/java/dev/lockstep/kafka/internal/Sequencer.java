@@ -150,15 +150,21 @@ final class Sequencer implements AutoCloseable {
     }
   }
 
-  /** A snapshot may begin in the middle of a transaction, all of which then follows it. */
-  private static boolean goesBefore(Event loose, Assembly next) {
+  /**
+   * A snapshot may begin in the middle of a transaction, all of which then follows it. No
+   * transaction may split one, though their records can have the same timestamp.
+   */
+  private boolean goesBefore(Event loose, Assembly next) {
     long ended = next.transaction.sent();
-    return loose.op() == Event.Op.SNAPSHOT
-        ? loose.slot().sent() <= ended
-        : loose.slot().sent() < ended && !next.beginsBefore(loose);
+    long sent = loose.slot().sent();
+    if (loose.op() != Event.Op.SNAPSHOT) {
+      return sent < ended && !next.beginsBefore(loose);
+    }
+    return sent < ended
+        || (sent == ended && (snapshots.goesOnWith(loose) || next.liesAfter(loose)));
   }
 
-  private boolean passLoose(Event event) {
+  private boolean passLoose(Event event) throws IOException {
     if (!await(event.slot().sent(), inbox.coversFirstLoose())
         || (assembly == null && !inbox.hasAllTransactions())) {
       return false;
@@ -169,6 +175,9 @@ final class Sequencer implements AutoCloseable {
       return false;
     }
     requireAllowed(event);
+    if (isSnapshot) {
+      snapshots.expect(event);
+    }
     Partition partition = inbox.partitionOf(event);
     inbox.takeLoose(partition);
     if (isSnapshot) {

@@ -28,7 +28,10 @@ final class Snapshots {
   static final class State {
     boolean open;
 
-    /** Whether the last row so far was marked as the last of all. */
+    /** That of the last row so far. */
+    @Nullable Place place;
+
+    /** Whether that row was marked as the last of all. */
     boolean finished;
 
     /** The timestamp of that row's record. */
@@ -54,7 +57,11 @@ final class Snapshots {
     long from;
     long until;
     boolean open;
+
+    /** Whether the table's last row has come, and whether the last of all tables has. */
     boolean ended;
+
+    boolean finished;
     boolean replaces;
     boolean skipped;
     boolean mayBeAhead;
@@ -91,6 +98,20 @@ final class Snapshots {
     return state;
   }
 
+  boolean goesOnWith(Event row) {
+    return state.open && !state.finished && row.origin().place().equals(state.place);
+  }
+
+  /** Comes before each row, which may begin another snapshot, or another attempt at the same. */
+  void expect(Event row) throws IOException {
+    if (row.slot().sent() >= state.sent && !row.origin().place().equals(state.place)) {
+      if (state.open && !state.finished) {
+        lookForEnd(row.slot().sent());
+      }
+      state.place = row.origin().place();
+    }
+  }
+
   void pass(Event row) {
     TableState table = tables.of(row.table());
     TableState.Moment id = idOf(row);
@@ -98,7 +119,7 @@ final class Snapshots {
     if (part != null && id.equals(part.former)) {
       return;
     }
-    if (part == null || !id.equals(part.id) || (!part.open && row.processed() > part.until)) {
+    if (part == null || !id.equals(part.id) || beginsAgain(part, row)) {
       part = begin(row, table, id);
     } else if (!part.open && part.replaces) {
       tables.lapse(row.table(), "had rows of its snapshot arrive after that had seemed whole");
@@ -136,7 +157,9 @@ final class Snapshots {
               Part part = table.snapshot;
               if (part != null && part.open) {
                 part.open = false;
-                if (part.replaces && !part.ended) {
+                // Where a later attempt has passed it over, the table has become empty.
+                boolean latest = requireNonNull(part.id).place().equals(state.place);
+                if (part.replaces && !part.finished && !(part.ended && latest)) {
                   tables.lapse(name, "had a snapshot that was broken off");
                 }
               }
@@ -145,13 +168,15 @@ final class Snapshots {
     return true;
   }
 
-  /** Looks whether the open one has ended in a table that is not selected. */
-  void lookForEnd() throws IOException {
+  /** Looks whether the open one has ended in a table that is not selected, by some time. */
+  void lookForEnd(long by) throws IOException {
     Set<String> others =
         Sets.difference(inbox.topics.all().keySet(), inbox.topics.selected().keySet());
     for (ConsumerRecord<byte[], byte[]> record : inbox.tails(others)) {
-      if (record.timestamp() >= state.sent && Envelope.endsSnapshot(record)) {
-        state.finished = true;
+      if (record.timestamp() >= state.sent
+          && record.timestamp() <= by
+          && Envelope.endsSnapshot(record)) {
+        finish(requireNonNull(state.place));
       }
     }
   }
@@ -170,14 +195,25 @@ final class Snapshots {
         row.change().layout().key().isEmpty() ? row.origin().micros() : 0, row.origin().place());
   }
 
+  /** The rest of one that had seemed broken off is no new one. */
+  private static boolean beginsAgain(Part part, Event row) {
+    return !part.open
+        && row.processed() > part.until
+        && (part.ended
+            || part.finished
+            || !part.replaces
+            || row.origin().marker() == Event.Marker.FIRST_OF_TABLE);
+  }
+
   private Part begin(Event row, TableState table, TableState.Moment id) {
+
     Part earlier = table.snapshot;
     Part part = new Part();
     part.id = id;
     part.former = earlier == null || id.equals(earlier.id) ? null : earlier.id;
     part.from = row.processed();
     part.open = true;
-    part.mayBeAhead = inbox.log.window().last() != null;
+    part.mayBeAhead = inbox.log.window().last() != null || state.finished || state.aheadUntil > 0;
     boolean hasRows =
         table.status == TableState.Status.FOLLOWED
             && !(earlier != null && earlier.open && earlier.replaces);
@@ -206,7 +242,7 @@ final class Snapshots {
     state.finished = true;
     for (TableState table : tables.all().values()) {
       if (table.snapshot != null && requireNonNull(table.snapshot.id).place().equals(place)) {
-        table.snapshot.ended = true;
+        table.snapshot.finished = true;
       }
     }
   }

@@ -20,6 +20,7 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
 /** Events on disk. They are encrypted, since they hold the columns that a transform withholds. */
+@SuppressWarnings("EnumOrdinal") // They do not outlive the process.
 final class SpilledEvents implements AutoCloseable {
   private final Store.Space space;
   private final OneTimeCipher cipher = new OneTimeCipher();

@@ -1,9 +1,12 @@
 package dev.lockstep.kafka.internal;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Iterators;
 import com.google.common.collect.PeekingIterator;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 
@@ -15,18 +18,24 @@ import org.jspecify.annotations.Nullable;
  * their {@link Event#identity}.
  */
 final class TableEvents {
+  private static final Comparator<Event> LOG_ORDER =
+      Comparator.<Event, Place>comparing(event -> event.origin().place()).thenComparing(Event::op);
+
   private final EventStore store;
   private final int byOrdinal;
   private final int byIdentity;
   private final int byRun;
+  private final Transaction transaction;
   private final long resentAt;
   private long copies;
   private long judged = -1;
   private long arrived;
   private @Nullable Iterable<Event> whole;
   private @Nullable Event withRow;
+  private @Nullable Event firstResent;
   private long lastProcessed;
   private boolean movesOmitted;
+  private boolean ambiguous;
   private long firstProcessed = Long.MAX_VALUE;
 
   /** Its number is its own in the store. */
@@ -35,6 +44,7 @@ final class TableEvents {
     byOrdinal = 3 * number;
     byIdentity = byOrdinal + 1;
     byRun = byOrdinal + 2;
+    this.transaction = transaction;
     resentAt = transaction.resentAt();
   }
 
@@ -49,6 +59,12 @@ final class TableEvents {
     if (event.op() != Event.Op.TRUNCATE
         && (withRow == null || event.ordinal() < withRow.ordinal())) {
       withRow = event;
+    }
+    if (resentAt > 0
+        && event.ordinal() == 1
+        && event.slot().sent() >= resentAt
+        && (firstResent == null || LOG_ORDER.compare(event, firstResent) < 0)) {
+      firstResent = event;
     }
     firstProcessed = Math.min(firstProcessed, event.processed());
     lastProcessed = Math.max(lastProcessed, event.processed());
@@ -73,6 +89,11 @@ final class TableEvents {
     return movesOmitted;
   }
 
+  /** Whether {@link #whole} has found rows that cannot be told from copies of each other. */
+  boolean isAmbiguous() {
+    return ambiguous;
+  }
+
   /** How many different ones have come, as of the last {@link #whole}. */
   long arrived() {
     return arrived;
@@ -94,9 +115,9 @@ final class TableEvents {
     arrived = 0;
     for (PeekingIterator<Event> all = Iterators.peekingIterator(store.group(byOrdinal).iterator());
         all.hasNext(); ) {
-      Event event = all.next();
+      Event event = requireNonNull(all.next());
       if (isOutdated(event, all)) {
-        numberedOnce &= Arrays.equals(event.identity(), all.peek().identity());
+        numberedOnce &= Arrays.equals(event.identity(), requireNonNull(all.peek()).identity());
       } else {
         // One that is later than its successor may fill a gap with another event's number.
         numberedOnce &= event.ordinal() <= count && event.processed() >= processed;
@@ -104,27 +125,32 @@ final class TableEvents {
         arrived += event.ordinal() <= count && event.slot().sent() >= resentAt ? 1 : 0;
       }
     }
-    if (numberedOnce || (resentAt > 0 && arrived < count)) {
+    if (numberedOnce) {
       return arrived == count ? this::newestCopies : null;
     }
     return judgeByIdentity(count);
   }
 
   /**
-   * After a second BEGIN, the count is that of the rest, and all before the rest has been
-   * delivered.
+   * After a second BEGIN, the count is that of the rest, from the event that has got the number 1.
+   * All before that one has been delivered.
    */
   private @Nullable Iterable<Event> judgeByIdentity(long count) {
     for (Event event : store.group(byOrdinal)) {
       byte[] identity = event.identity();
-      byte[] key = EventStore.keyIn(byIdentity, identity.length).put(identity).array();
-      store.put(key, event);
+      store.put(EventStore.keyIn(byIdentity, identity.length).put(identity).array(), event);
       if (resentAt > 0 && event.change().layout().key().isEmpty() && hasTwin(event, identity)) {
+        ambiguous = true;
         return null;
       }
     }
-    arrived = Iterables.size(store.group(byIdentity));
-    return resentAt > 0 || arrived == count ? store.group(byIdentity) : null;
+    Event first = firstResent;
+    arrived =
+        Iterables.size(
+            Iterables.filter(
+                store.group(byIdentity),
+                event -> resentAt == 0 || (first != null && LOG_ORDER.compare(event, first) >= 0)));
+    return (resentAt > 0 ? arrived >= count : arrived == count) ? store.group(byIdentity) : null;
   }
 
   /**
@@ -133,9 +159,9 @@ final class TableEvents {
    */
   private boolean hasTwin(Event event, byte[] identity) {
     byte[] key =
-        EventStore.keyIn(byRun, identity.length + 1)
+        EventStore.keyIn(byRun, identity.length + Integer.BYTES)
             .put(identity)
-            .put((byte) (event.slot().sent() >= resentAt ? 1 : 0))
+            .putInt(transaction.runOf(event.slot().sent()))
             .array();
     Event other = store.get(key);
     store.put(key, event);
@@ -148,6 +174,6 @@ final class TableEvents {
   }
 
   private static boolean isOutdated(Event event, PeekingIterator<Event> rest) {
-    return rest.hasNext() && rest.peek().ordinal() == event.ordinal();
+    return rest.hasNext() && requireNonNull(rest.peek()).ordinal() == event.ordinal();
   }
 }

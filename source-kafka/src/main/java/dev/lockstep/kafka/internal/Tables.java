@@ -135,15 +135,13 @@ final class Tables {
 
   /** Returns whether a change from the database's log is to be passed on, and notes it if so. */
   boolean admit(Event event, TableState state) {
-    if (state.status != TableState.Status.FOLLOWED) {
-      return false;
-    }
     TableState.Moment moment = new TableState.Moment(event);
     if (state.truncation != null
         && (moment.isBefore(state.truncation) || moment.equals(state.truncation))) {
       return false;
     }
-    String obstacle = obstacleTo(event, state, moment);
+    boolean followed = state.status == TableState.Status.FOLLOWED;
+    String obstacle = followed ? obstacleTo(event, state, moment) : null;
     if (obstacle != null) {
       lapse(event.table(), obstacle);
       return false;
@@ -151,9 +149,11 @@ final class Tables {
     if (event.transaction() == null && event.op() == Event.Op.TRUNCATE) {
       state.truncation = moment;
     }
-    state.lastChange = moment;
-    state.changedAt = Math.max(state.changedAt, moment.micros());
-    return true;
+    if (followed) {
+      state.lastChange = moment;
+      state.changedAt = Math.max(state.changedAt, moment.micros());
+    }
+    return followed;
   }
 
   private static @Nullable String obstacleTo(

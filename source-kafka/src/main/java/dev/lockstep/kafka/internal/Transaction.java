@@ -1,5 +1,6 @@
 package dev.lockstep.kafka.internal;
 
+import java.util.List;
 import java.util.Map;
 import org.apache.commons.lang3.CharUtils;
 
@@ -13,7 +14,7 @@ import org.apache.commons.lang3.CharUtils;
  * @param offset that of its END
  * @param sent the timestamp of its END's record
  * @param sentAfter a record with an earlier timestamp was surely sent before that one
- * @param resentAt when a connector that had restarted in the middle began it again; 0 if none did
+ * @param restarts when connectors that had restarted in the middle began it again
  */
 record Transaction(
     String id,
@@ -24,7 +25,17 @@ record Transaction(
     long offset,
     long sent,
     long sentAfter,
-    long resentAt) {
+    List<Long> restarts) {
+  /** The last restart; 0 if there was none. */
+  long resentAt() {
+    return restarts.isEmpty() ? 0 : restarts.get(restarts.size() - 1);
+  }
+
+  /** Which of the connector's runs has sent a record. All that came after the END count as one. */
+  int runOf(long timestamp) {
+    return (int) restarts.stream().filter(restart -> restart <= timestamp).count()
+        + (timestamp > sent ? 1 : 0);
+  }
 
   /** PostgreSQL's ids are {@code xid:lsn}, where the LSN changes from event to event. */
   static String idOf(String text) {

@@ -1,6 +1,7 @@
 package dev.lockstep.kafka.internal;
 
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.function.Predicate;
@@ -26,7 +27,7 @@ final class TransactionLog {
   /** It takes a connector longer than this to restart. */
   private static final long RESTART_MILLIS = 1000;
 
-  private record Begun(Boundary boundary, long offset, long sent, long resentAt) {}
+  private record Begun(Boundary boundary, long offset, long sent, List<Long> restarts) {}
 
   private final Predicate<Transaction> matters;
   private final Window window;
@@ -127,20 +128,21 @@ final class TransactionLog {
   }
 
   private void judge(Transaction first) {
-    for (Transaction later : waiting) {
-      if (window.has(later)) {
-        while (next <= later.offset()) {
-          next = waiting.remove().offset() + 1;
-        }
-        return;
+    Transaction telling =
+        waiting.stream()
+            .filter(later -> window.has(later) || !window.mayHaveHad(later))
+            .findFirst()
+            .orElse(null);
+    if (telling == null) {
+      doubted = first;
+      waiting.clear();
+    } else if (window.has(telling)) {
+      while (next <= telling.offset()) {
+        next = waiting.remove().offset() + 1;
       }
-      if (!window.mayHaveHad(later)) {
-        trustedBefore = later.offset();
-        return;
-      }
+    } else {
+      trustedBefore = telling.offset();
     }
-    doubted = first;
-    waiting.clear();
   }
 
   /** An END without its BEGIN is where a replay or the topic starts, so it makes no transaction. */
@@ -153,10 +155,11 @@ final class TransactionLog {
     long sent = record.timestamp();
     if (boundary.begins()) {
       if (begun == null) {
-        open = new Begun(boundary, record.offset(), sent, 0);
+        open = new Begun(boundary, record.offset(), sent, List.of());
       } else if (begun.sent != sent) {
-        open =
-            new Begun(begun.boundary, begun.offset, sent, byBroker ? sent - RESTART_MILLIS : sent);
+        List<Long> restarts = new ArrayList<>(begun.restarts);
+        restarts.add(byBroker ? sent - RESTART_MILLIS : sent);
+        open = new Begun(begun.boundary, begun.offset, sent, restarts);
       }
       return null;
     }
@@ -174,6 +177,6 @@ final class TransactionLog {
         record.offset(),
         sent,
         byBroker ? sent - BROKERS_DIFFER_MILLIS : sent,
-        begun.resentAt);
+        begun.restarts);
   }
 }

@@ -15,7 +15,7 @@ import org.apache.commons.lang3.ArrayUtils;
  * A store on the heap, whose scans are short so that they are often continued. It takes no withheld
  * value.
  */
-final class MemoryStore implements Store {
+public final class MemoryStore implements Store {
   @Override
   public Space create() {
     return new Space() {

@@ -1,7 +1,5 @@
 package dev.lockstep.table.testing;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -38,7 +36,9 @@ public final class Certificates {
                 "-keystore",
                 file.toString())
             .start();
-    assertThat(keytool.waitFor()).isZero();
+    if (keytool.waitFor() != 0) {
+      throw new IOException("keytool has failed.");
+    }
     KeyStore store = KeyStore.getInstance(file.toFile(), PASSWORD.toCharArray());
     Path key =
         write(

@@ -7,10 +7,14 @@ import dev.lockstep.table.TableName;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
+import org.apache.commons.lang3.StringUtils;
 import picocli.CommandLine;
 
 @CommandLine.Command(name = "timeline", description = "List commits, then undecided instants.")
 final class TimelineCommand extends WarehouseCommand {
+  /** In a table. A position in Kafka has an offset for each partition. */
+  private static final int WIDEST_POSITION = 100;
+
   @CommandLine.Mixin FormatOption format;
 
   @CommandLine.Option(
@@ -39,7 +43,7 @@ final class TimelineCommand extends WarehouseCommand {
     }
   }
 
-  private static void print(History.Line line, RowPrinter rows) {
+  private void print(History.Line line, RowPrinter rows) {
     SourcePosition source = line.source();
     rows.printRow(
         line.commit(),
@@ -49,8 +53,14 @@ final class TimelineCommand extends WarehouseCommand {
         line.writer(),
         line.time().toString(),
         line.rows(),
-        source == null ? null : source.position(),
-        source == null ? null : Instant.ofEpochMilli(source.time()).toString(),
+        source == null
+            ? null
+            : StringUtils.abbreviate(
+                source.position(),
+                format.format == FormatOption.Format.TABLE ? WIDEST_POSITION : Integer.MAX_VALUE),
+        source == null || source.time() == 0
+            ? null
+            : Instant.ofEpochMilli(source.time()).toString(),
         line.tables().stream().map(TableName::toString).toList());
   }
 }
