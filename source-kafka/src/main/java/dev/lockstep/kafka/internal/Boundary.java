@@ -1,6 +1,7 @@
 package dev.lockstep.kafka.internal;
 
-import com.fasterxml.jackson.core.JsonParser;
+import static com.google.common.base.Preconditions.checkState;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.util.LinkedHashMap;
@@ -17,55 +18,33 @@ record Boundary(boolean begins, String id, long millis, Map<String, Long> counts
 
   /** Reads such records. */
   static final class Decoder {
-    private @Nullable Framing framing;
+    private @Nullable Stencil stencil;
 
     Boundary decode(ConsumerRecord<byte[], byte[]> record) {
       try {
-        Boundary boundary =
-            framing == null || !framing.fits(record.value()) ? null : read(framing, record.value());
-        if (boundary == null) {
-          framing = new Framing(record.value());
-          boundary = read(framing, record.value());
+        if (stencil == null || !stencil.fits(record.value())) {
+          stencil = new Stencil(record.value(), path -> true);
+          checkState(stencil.fits(record.value()));
         }
-        if (boundary == null) {
+        String status = stencil.text(stencil.gap("status"));
+        if (!status.equals("BEGIN") && !status.equals("END")) {
           throw Envelope.refusal(
               record,
               "is neither a BEGIN nor an END. Let no transform change the connector's transaction"
                   + " events, and nothing else write to their topic.");
         }
-        return boundary;
+        Map<String, Long> counts = new LinkedHashMap<>();
+        for (JsonNode table : stencil.tree(stencil.gap("data_collections"))) {
+          counts.put(table.path("data_collection").asText(), table.path("event_count").asLong());
+        }
+        return new Boundary(
+            status.equals("BEGIN"),
+            Transaction.idOf(stencil.text(stencil.gap("id"))),
+            stencil.count(stencil.gap("ts_ms")),
+            counts);
       } catch (IOException e) {
         throw Envelope.notJson(record, "value");
       }
-    }
-
-    private static @Nullable Boundary read(Framing framing, byte[] value) throws IOException {
-      String status = "";
-      String id = "";
-      long millis = 0;
-      Map<String, Long> counts = new LinkedHashMap<>();
-      try (JsonParser json = framing.open(value)) {
-        for (String name = json.nextFieldName(); name != null; name = json.nextFieldName()) {
-          json.nextToken();
-          switch (name) {
-            case "status" -> status = json.getText();
-            case "id" -> id = Transaction.idOf(json.getText());
-            case "ts_ms" -> millis = json.getValueAsLong();
-            case "data_collections" -> {
-              JsonNode tables = Json.MAPPER.readTree(json);
-              tables.forEach(
-                  table ->
-                      counts.put(
-                          table.path("data_collection").asText(),
-                          table.path("event_count").asLong()));
-            }
-            default -> json.skipChildren();
-          }
-        }
-      }
-      return status.equals("BEGIN") || status.equals("END")
-          ? new Boundary(status.equals("BEGIN"), id, millis, counts)
-          : null;
     }
   }
 }

@@ -21,9 +21,9 @@ final class Budget {
     used -= event.change().bytes();
   }
 
-  /** Only the partitions that are needed should be read. */
+  /** Only the partitions that are needed should be read. Events that wait long leave the caches. */
   boolean isSpent() {
-    return used > limit;
+    return used > limit / 16;
   }
 
   /** Only the events that are needed should be kept. */

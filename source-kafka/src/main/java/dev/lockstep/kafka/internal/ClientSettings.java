@@ -32,7 +32,7 @@ final class ClientSettings {
           // A partition that is resumed waits for the fetch that is under way.
           ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, "100",
           ConsumerConfig.FETCH_MAX_BYTES_CONFIG, "16777216",
-          ConsumerConfig.MAX_POLL_RECORDS_CONFIG, "2000",
+          ConsumerConfig.MAX_POLL_RECORDS_CONFIG, "500",
           ConsumerConfig.RECEIVE_BUFFER_CONFIG, "-1",
           ConsumerConfig.REQUEST_TIMEOUT_MS_CONFIG, "10000",
           ConsumerConfig.ENABLE_METRICS_PUSH_CONFIG, "false",

@@ -1,5 +1,7 @@
 package dev.lockstep.kafka.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
@@ -19,7 +21,7 @@ final class ConnectSchemas {
 
   private record Mapping(DataType type, Encoding encoding) {
     static Mapping plain(DataType type) {
-      return new Mapping(type, Encoding.PLAIN);
+      return new Mapping(type, new Encoding.Plain());
     }
 
     static Mapping text(Encoding encoding) {
@@ -59,7 +61,7 @@ final class ConnectSchemas {
   private static String read(Encoding encoding, JsonNode value) throws IOException {
     try (JsonParser json = Json.MAPPER.treeAsTokens(value)) {
       json.nextToken();
-      return encoding.read(json);
+      return new String(encoding.read(json), UTF_8);
     }
   }
 
@@ -106,7 +108,7 @@ final class ConnectSchemas {
         Mapping element = map(schema.path("items"));
         yield new Mapping(DataTypes.ARRAY(element.type), new Encoding.Array(element.encoding));
       }
-      default -> Mapping.text(Encoding.PLAIN);
+      default -> Mapping.text(new Encoding.Plain());
     };
   }
 

@@ -1,9 +1,13 @@
 package dev.lockstep.kafka.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.google.common.primitives.Ints;
+import com.google.common.primitives.Longs;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -18,39 +22,51 @@ import org.apache.commons.lang3.ArrayUtils;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.Strings;
 
-/** How JSON holds a column's values. It turns them into the cells that {@link Cells} parses. */
+/**
+ * How JSON holds a column's values. It turns them into the cells that {@link Cells} parses. A value
+ * of an unexpected kind stays as it is.
+ */
 sealed interface Encoding {
-  Encoding PLAIN = new Plain();
+  default byte[] ofText(byte[] text) {
+    return text;
+  }
 
-  /**
-   * Takes the value at the parser's token, which is not null. One of an unexpected kind stays text.
-   */
-  String read(JsonParser json) throws IOException;
+  /** Also takes a truth value. */
+  default byte[] ofNumber(byte[] number) {
+    return number;
+  }
+
+  /** Takes the object or the array at the parser's token. */
+  default String ofStructure(JsonParser json) throws IOException {
+    return Json.MAPPER.readTree(json).toString();
+  }
+
+  /** Takes the value at the parser's token, which is not null. */
+  default byte[] read(JsonParser json) throws IOException {
+    if (json.currentToken().isStructStart()) {
+      return bytesOf(ofStructure(json));
+    }
+    byte[] scalar = bytesOf(json.getText());
+    return json.hasToken(JsonToken.VALUE_STRING) ? ofText(scalar) : ofNumber(scalar);
+  }
 
   /** Text, numbers and bytes in base64 stay as they are, and a structure stays JSON. */
-  record Plain() implements Encoding {
-    @Override
-    public String read(JsonParser json) throws IOException {
-      return json.currentToken().isScalarValue()
-          ? json.getText()
-          : Json.MAPPER.readTree(json).toString();
-    }
-  }
+  record Plain() implements Encoding {}
 
   /** A number, its unscaled bytes in base64, or a structure of those and their scale. */
   record Decimal(int scale) implements Encoding {
     @Override
-    public String read(JsonParser json) throws IOException {
-      if (json.hasToken(JsonToken.START_OBJECT)) {
-        JsonNode struct = Json.MAPPER.readTree(json);
-        return print(struct.path("value").asText(), struct.path("scale").asInt());
-      }
-      return json.hasToken(JsonToken.VALUE_STRING)
-          ? print(json.getText(), scale)
-          : PLAIN.read(json);
+    public byte[] ofText(byte[] base64) {
+      return bytesOf(print(base64, scale));
     }
 
-    private static String print(String base64, int scale) {
+    @Override
+    public String ofStructure(JsonParser json) throws IOException {
+      JsonNode struct = Json.MAPPER.readTree(json);
+      return print(bytesOf(struct.path("value").asText()), struct.path("scale").asInt());
+    }
+
+    private static String print(byte[] base64, int scale) {
       return new BigDecimal(new BigInteger(Base64.getDecoder().decode(base64)), scale)
           .toPlainString();
     }
@@ -63,22 +79,32 @@ sealed interface Encoding {
         Map.of("5877611-06-21", "infinity", "5877612-06-22 BC", "-infinity");
 
     @Override
-    public String read(JsonParser json) throws IOException {
-      String date =
-          json.hasToken(JsonToken.VALUE_NUMBER_INT)
-              ? TimeText.of(LocalDate.ofEpochDay(json.getIntValue()))
-              : TimeText.ofIsoDate(PLAIN.read(json));
-      return INFINITE.getOrDefault(date, date);
+    public byte[] ofText(byte[] text) {
+      return cellOf(TimeText.ofIsoDate(textOf(text)));
+    }
+
+    @Override
+    public byte[] ofNumber(byte[] number) {
+      Integer days = Ints.tryParse(textOf(number));
+      return days == null ? number : cellOf(TimeText.of(LocalDate.ofEpochDay(days)));
+    }
+
+    private static byte[] cellOf(String date) {
+      return bytesOf(INFINITE.getOrDefault(date, date));
     }
   }
 
   /** A count since midnight, which in MySQL may be negative or more than a day, or ISO text. */
   record Time(TimeUnit unit) implements Encoding {
     @Override
-    public String read(JsonParser json) throws IOException {
-      return json.hasToken(JsonToken.VALUE_NUMBER_INT)
-          ? TimeText.ofNanos(unit.toNanos(json.getLongValue()))
-          : Strings.CS.removeEnd(PLAIN.read(json), "Z");
+    public byte[] ofText(byte[] text) {
+      return bytesOf(Strings.CS.removeEnd(textOf(text), "Z"));
+    }
+
+    @Override
+    public byte[] ofNumber(byte[] number) {
+      Long count = Longs.tryParse(textOf(number));
+      return count == null ? number : bytesOf(TimeText.ofNanos(unit.toNanos(count)));
     }
   }
 
@@ -97,17 +123,23 @@ sealed interface Encoding {
             "-infinity");
 
     @Override
-    public String read(JsonParser json) throws IOException {
-      if (!json.hasToken(JsonToken.VALUE_NUMBER_INT)) {
-        return TimeText.ofIsoTimestamp(PLAIN.read(json));
+    public byte[] ofText(byte[] text) {
+      return bytesOf(TimeText.ofIsoTimestamp(textOf(text)));
+    }
+
+    @Override
+    public byte[] ofNumber(byte[] number) {
+      Long count = Longs.tryParse(textOf(number));
+      if (count == null) {
+        return number;
       }
-      long count = json.getLongValue();
       String infinite = INFINITE.get(count);
-      return infinite != null
-          ? infinite
-          : TimeText.of(
-              LocalDateTime.ofInstant(
-                  Instant.EPOCH.plus(count, unit.toChronoUnit()), ZoneOffset.UTC));
+      return bytesOf(
+          infinite != null
+              ? infinite
+              : TimeText.of(
+                  LocalDateTime.ofInstant(
+                      Instant.EPOCH.plus(count, unit.toChronoUnit()), ZoneOffset.UTC)));
     }
   }
 
@@ -118,25 +150,33 @@ sealed interface Encoding {
    */
   record Bits(int length) implements Encoding {
     @Override
-    public String read(JsonParser json) throws IOException {
-      byte[] bytes = Base64.getDecoder().decode(json.getText());
+    public byte[] ofText(byte[] base64) {
+      byte[] bytes = Base64.getDecoder().decode(base64);
       ArrayUtils.reverse(bytes);
-      return StringUtils.leftPad(new BigInteger(1, bytes).toString(2), length, '0');
+      return bytesOf(StringUtils.leftPad(new BigInteger(1, bytes).toString(2), length, '0'));
     }
   }
 
   /** It becomes a JSON array of its elements' cells. */
   record Array(Encoding element) implements Encoding {
     @Override
-    public String read(JsonParser json) throws IOException {
+    public String ofStructure(JsonParser json) throws IOException {
       if (!json.hasToken(JsonToken.START_ARRAY)) {
-        return PLAIN.read(json);
+        return Encoding.super.ofStructure(json);
       }
       ArrayNode cells = Json.MAPPER.createArrayNode();
       while (json.nextToken() != JsonToken.END_ARRAY) {
-        cells.add(json.hasToken(JsonToken.VALUE_NULL) ? null : element.read(json));
+        cells.add(json.hasToken(JsonToken.VALUE_NULL) ? null : textOf(element.read(json)));
       }
       return cells.toString();
     }
+  }
+
+  private static byte[] bytesOf(String text) {
+    return text.getBytes(UTF_8);
+  }
+
+  private static String textOf(byte[] bytes) {
+    return new String(bytes, UTF_8);
   }
 }

@@ -24,9 +24,9 @@ record Event(
     Slot slot) {
 
   enum Op {
-    /** A change of key is this, and then a {@link #REKEY}. */
     DELETE,
     CREATE,
+    /** A change of key is a delete and an insert. This is that insert, if it leaves a value out. */
     REKEY,
     UPDATE,
     TRUNCATE,

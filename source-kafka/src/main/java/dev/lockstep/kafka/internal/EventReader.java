@@ -1,57 +1,80 @@
 package dev.lockstep.kafka.internal;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static com.google.common.base.Preconditions.checkArgument;
 
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
+import com.google.common.collect.Lists;
 import java.io.IOException;
 import java.util.List;
+import java.util.Set;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the records that are laid out like one example, in one pass over their payload. */
+/** Reads the records that are laid out like one example. */
 final class EventReader {
   /** Debezium puts it on the insert that ends a change of key. */
   private static final String OLD_KEY = "__debezium.oldkey";
 
-  private final Layout layout;
-  private final Framing values;
-  private final @Nullable Framing keys;
+  private static final Set<String> PARTS = Set.of("before", "after", "source", "transaction");
+
+  /** The fields of {@code source} that tell whose event it is. */
+  private static final Set<String> OWNER = Set.of("connector", "name", "db", "schema", "table");
+
+  final Layout layout;
   private final @Nullable Placeholders placeholders;
+  private final Stencil value;
+  private final @Nullable Stencil key;
 
-  // The parts of the record that is being read.
-  private byte[] @Nullable [] before = Event.Change.NO_ROW;
-  private byte[] @Nullable [] after = Event.Change.NO_ROW;
-  private String op = "";
-  private String snapshot = "";
-  private String file = "";
-  private long offset;
-  private long row;
-  private long micros;
-  private long processed;
-  private @Nullable String transaction;
-  private long ordinal;
+  // The gaps of the value. A row's is that of its first cell.
+  private final int before;
+  private final int after;
+  private final int op;
+  private final int snapshot;
+  private final int file;
+  private final int change;
+  private final int offset;
+  private final int row;
+  private final int sourceMillis;
+  private final int sourceMicros;
+  private final int millis;
+  private final int nanos;
+  private final int transaction;
+  private final int ordinal;
 
+  /**
+   * @throws IllegalArgumentException if the example's rows are not those of the layout
+   */
   EventReader(ConsumerRecord<byte[], byte[]> example, Layout layout, Placeholders placeholders)
       throws IOException {
     this.layout = layout;
     this.placeholders = Layout.MYSQL.contains(layout.connector()) ? null : placeholders;
-    values = new Framing(example.value());
-    keys = example.key() == null ? null : new Framing(example.key());
+    value = new Stencil(example.value(), EventReader::varies);
+    key = example.key() == null ? null : new Stencil(example.key(), path -> true);
+    before = gapOfRow("before");
+    after = gapOfRow("after");
+    op = value.gap("op");
+    snapshot = value.firstGap("source", "snapshot");
+    file = value.firstGap("source", "file", "rs_id", "commit_lsn");
+    change = value.firstGap("source", "change_lsn");
+    offset = value.firstGap("source", "lsn", "pos", "scn");
+    row = value.firstGap("source", "row", "event_serial_no", "ssn");
+    sourceMillis = value.firstGap("source", "ts_ms");
+    sourceMicros = value.firstGap("source", "ts_us");
+    millis = value.gap("ts_ms");
+    nanos = value.gap("ts_ns");
+    transaction = value.firstGap("transaction", "id");
+    ordinal = value.firstGap("transaction", "data_collection_order");
   }
 
   /** Null if the record is laid out otherwise. */
   @Nullable Event read(ConsumerRecord<byte[], byte[]> record) throws IOException {
-    if (!values.fits(record.value())) {
+    if (!value.fits(record.value())
+        || !(key == null ? record.key() == null : record.key() != null && key.fits(record.key()))) {
       return null;
     }
-    try (JsonParser json = values.open(record.value())) {
-      if (!readPayload(json) || !(op.equals("t") || hasSameKey(record.key()))) {
-        return null;
-      }
-    }
-    Event.Op kind = opOf(record);
-    if ((kind == Event.Op.DELETE ? before : after).length == 0 && kind != Event.Op.TRUNCATE) {
+    String marker = value.text(snapshot);
+    byte[] @Nullable [] next = rowAt(after);
+    Event.Op kind = opOf(record, marker, next);
+    if ((kind == Event.Op.DELETE ? before : after) == Stencil.ABSENT && kind != Event.Op.TRUNCATE) {
       throw Envelope.refusal(
           record,
           "lacks its row. Have the database log the keys of deleted rows, and take transforms that"
@@ -64,142 +87,75 @@ final class EventReader {
         new Event.Change(
             kind,
             layout,
-            before,
-            after,
-            mayOmit && placeholders != null ? placeholders.remove(after) : null),
-        new Event.Origin(new Place(file, offset, row), micros, processed, marker()),
-        isRead ? null : transaction,
-        ordinal,
+            rowAt(before),
+            next,
+            mayOmit && placeholders != null ? placeholders.remove(next) : null),
+        new Event.Origin(
+            new Place(
+                change == Stencil.ABSENT ? value.text(file) : value.text(file) + value.text(change),
+                value.count(offset),
+                value.count(row)),
+            value.isNull(sourceMicros)
+                ? value.count(sourceMillis) * 1000
+                : value.count(sourceMicros),
+            value.isNull(nanos) ? value.count(millis) * 1_000_000 : value.count(nanos),
+            markerOf(marker)),
+        isRead || value.isNull(transaction) ? null : Transaction.idOf(value.text(transaction)),
+        value.count(ordinal),
         new Event.Slot(record.partition(), record.offset(), record.timestamp()));
   }
 
-  private Event.Op opOf(ConsumerRecord<byte[], byte[]> record) {
-    return switch (op) {
-      case "c" -> record.headers().lastHeader(OLD_KEY) == null ? Event.Op.CREATE : Event.Op.REKEY;
+  private static boolean varies(List<String> path) {
+    return path.size() == 1
+        ? !PARTS.contains(path.get(0))
+        : !(path.get(0).equals("source") && OWNER.contains(path.get(1)));
+  }
+
+  private int gapOfRow(String part) {
+    List<String> names = value.namesIn(part);
+    checkArgument(
+        names.isEmpty() || names.equals(Lists.transform(layout.fields(), Layout.Field::name)));
+    return names.isEmpty() ? Stencil.ABSENT : value.gap(part, names.get(0));
+  }
+
+  private byte[] @Nullable [] rowAt(int gap) throws IOException {
+    if (gap == Stencil.ABSENT) {
+      return Event.Change.NO_ROW;
+    }
+    List<Layout.Field> fields = layout.fields();
+    byte[] @Nullable [] cells = new byte[fields.size()][];
+    for (int i = 0; i < cells.length; i++) {
+      cells[i] = value.cell(gap + i, fields.get(i).encoding());
+    }
+    return cells;
+  }
+
+  private Event.Op opOf(
+      ConsumerRecord<byte[], byte[]> record, String marker, byte[] @Nullable [] next)
+      throws IOException {
+    return switch (value.text(op)) {
+      case "c" ->
+          placeholders != null
+                  && placeholders.areIn(next)
+                  && record.headers().lastHeader(OLD_KEY) != null
+              ? Event.Op.REKEY
+              : Event.Op.CREATE;
       case "u" -> Event.Op.UPDATE;
       case "d" -> Event.Op.DELETE;
       case "t" -> Event.Op.TRUNCATE;
-      case "r" -> snapshot.equals("incremental") ? Event.Op.INCREMENTAL : Event.Op.SNAPSHOT;
+      case "r" -> marker.equals("incremental") ? Event.Op.INCREMENTAL : Event.Op.SNAPSHOT;
       default ->
           throw Envelope.refusal(
               record, "has an 'op' that is not known. Leave its table out with tables.exclude.");
     };
   }
 
-  private Event.Marker marker() {
+  private static Event.Marker markerOf(String snapshot) {
     return switch (snapshot) {
       case "first", "first_in_data_collection" -> Event.Marker.FIRST_OF_TABLE;
       case "last_in_data_collection" -> Event.Marker.LAST_OF_TABLE;
       case "last" -> Event.Marker.LAST;
       default -> Event.Marker.NONE;
     };
-  }
-
-  private boolean readPayload(JsonParser json) throws IOException {
-    before = after = Event.Change.NO_ROW;
-    op = snapshot = file = "";
-    offset = row = micros = processed = ordinal = 0;
-    transaction = null;
-    boolean ownTable = false;
-    for (String name = json.nextFieldName(); name != null; name = json.nextFieldName()) {
-      if (json.nextToken() == JsonToken.VALUE_NULL) {
-        continue;
-      }
-      switch (name) {
-        case "before", "after" -> {
-          if (!readRow(json, name)) {
-            return false;
-          }
-        }
-        case "source" -> ownTable = readSource(json);
-        case "transaction" -> readTransaction(json);
-        case "op" -> op = json.getText();
-        case "ts_ms" -> processed = Math.max(processed, json.getLongValue() * 1_000_000);
-        case "ts_ns" -> processed = json.getLongValue();
-        default -> json.skipChildren();
-      }
-    }
-    return ownTable;
-  }
-
-  private boolean readRow(JsonParser json, String name) throws IOException {
-    List<Layout.Field> fields = layout.fields();
-    byte[] @Nullable [] cells = new byte[fields.size()][];
-    for (int i = 0; i < cells.length; i++) {
-      Layout.Field field = fields.get(i);
-      if (!field.name().equals(json.nextFieldName())) {
-        return false;
-      }
-      if (json.nextToken() != JsonToken.VALUE_NULL) {
-        cells[i] = field.encoding().read(json).getBytes(UTF_8);
-      }
-    }
-    if (name.equals("after")) {
-      after = cells;
-    } else {
-      before = cells;
-    }
-    return json.nextToken() == JsonToken.END_OBJECT;
-  }
-
-  /** Returns whether it names the layout's table. */
-  private boolean readSource(JsonParser json) throws IOException {
-    String database = "";
-    String schema = "";
-    String table = "";
-    for (String name = json.nextFieldName(); name != null; name = json.nextFieldName()) {
-      if (json.nextToken() == JsonToken.VALUE_NULL) {
-        continue;
-      }
-      switch (name) {
-        case "db" -> database = json.getText();
-        case "schema" -> schema = json.getText();
-        case "table" -> table = json.getText();
-        case "snapshot" -> snapshot = json.getText();
-        case "ts_ms" -> micros = Math.max(micros, json.getLongValue() * 1000);
-        case "ts_us" -> micros = json.getLongValue();
-        case "file", "rs_id" -> file = json.getText();
-        case "commit_lsn" -> file = json.getText() + file;
-        case "change_lsn" -> file += json.getText();
-        case "lsn", "pos", "scn" -> offset = json.getValueAsLong();
-        case "row", "event_serial_no", "ssn" -> row = json.getValueAsLong();
-        default -> json.skipChildren();
-      }
-    }
-    return table.equals(layout.table().table())
-        && (schema.isEmpty() ? database : schema).equals(layout.table().database());
-  }
-
-  private void readTransaction(JsonParser json) throws IOException {
-    for (String name = json.nextFieldName(); name != null; name = json.nextFieldName()) {
-      json.nextToken();
-      switch (name) {
-        case "id" -> transaction = Transaction.idOf(json.getText());
-        case "data_collection_order" -> ordinal = json.getLongValue();
-        default -> json.skipChildren();
-      }
-    }
-  }
-
-  private boolean hasSameKey(byte @Nullable [] key) throws IOException {
-    if (key == null || keys == null) {
-      return key == null && keys == null;
-    }
-    if (!keys.fits(key)) {
-      return false;
-    }
-    if (keys.hasSchema()) {
-      return true;
-    }
-    try (JsonParser json = keys.open(key)) {
-      for (String name : layout.key()) {
-        if (!name.equals(json.nextFieldName())) {
-          return false;
-        }
-        json.nextToken();
-        json.skipChildren();
-      }
-      return json.nextToken() == JsonToken.END_OBJECT;
-    }
   }
 }

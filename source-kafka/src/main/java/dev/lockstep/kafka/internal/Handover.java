@@ -10,7 +10,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Carries a {@link Sequencer}'s output from its thread to the pipeline's, in pieces. */
 final class Handover implements Outlet {
-  private static final int STEPS_IN_A_POLL = 2048;
+  /** Or more where the position is long, since each poll prints it. */
+  private static final int STEPS_IN_A_POLL = 1024;
+
   private static final int MOST_BYTES_IN_A_PIECE = 4 << 20;
 
   /**
@@ -68,7 +70,7 @@ final class Handover implements Outlet {
 
   @Override
   public boolean isFull() {
-    return broken || steps.size() >= STEPS_IN_A_POLL;
+    return broken || steps.size() >= Math.max(STEPS_IN_A_POLL, 2 * position.length());
   }
 
   @Override

@@ -43,7 +43,6 @@ final class KeyMoves {
     Event previous = null;
     for (Event event : events) {
       if (event.op() == Event.Op.REKEY
-          && event.change().omitted() != null
           && previous != null
           && previous.op() == Event.Op.DELETE
           && leaving.size() <= MOST) {
@@ -67,7 +66,7 @@ final class KeyMoves {
       deleted = Objects.requireNonNullElseGet(rows.remove(key), () -> new Row(key));
     } else {
       List<ByteBuffer> key = keyOf(change, change.after());
-      boolean moves = change.op() == Event.Op.REKEY && left != null && change.omitted() != null;
+      boolean moves = change.op() == Event.Op.REKEY && left != null;
       Row row = moves ? requireNonNull(left) : rows.getOrDefault(key, new Row(key));
       BitSet omitted = Objects.requireNonNullElseGet(change.omitted(), BitSet::new);
       remember(row, change, omitted);

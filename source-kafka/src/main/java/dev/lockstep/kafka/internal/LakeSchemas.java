@@ -68,7 +68,7 @@ final class LakeSchemas {
           new Encoding.Timestamp(unitOf(type));
       case ARRAY ->
           new Encoding.Array(encodingOf(table, connector, ((ArrayType) type).getElementType()));
-      default -> Encoding.PLAIN;
+      default -> new Encoding.Plain();
     };
   }
 
@@ -82,7 +82,7 @@ final class LakeSchemas {
     }
     return mode == Debezium.DecimalMode.PRECISE
         ? new Encoding.Decimal(type.getScale())
-        : Encoding.PLAIN;
+        : new Encoding.Plain();
   }
 
   /** Debezium counts in the coarsest unit that holds a column's digits. */

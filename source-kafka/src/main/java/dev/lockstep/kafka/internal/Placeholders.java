@@ -10,7 +10,6 @@ import java.util.Base64;
 import java.util.BitSet;
 import java.util.HashSet;
 import java.util.HexFormat;
-import java.util.IntSummaryStatistics;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
@@ -19,8 +18,9 @@ import org.jspecify.annotations.Nullable;
 /** Finds the values that Debezium sends in place of a large one that an update has not changed. */
 final class Placeholders {
   private final Set<ByteBuffer> cells = new HashSet<>();
-  private final int shortest;
-  private final int longest;
+
+  /** Each cell's length and first byte, which rule nearly all others out. */
+  private final BitSet outlines = new BitSet();
 
   Placeholders(String placeholder) {
     byte[] bytes = placeholder.getBytes(UTF_8);
@@ -39,27 +39,37 @@ final class Placeholders {
     structures.add(
         Json.MAPPER.valueToTree(Bytes.asList(bytes).stream().map(String::valueOf).toList()));
     structures.forEach(structure -> add(structure.toString()));
-    IntSummaryStatistics lengths =
-        cells.stream().mapToInt(ByteBuffer::capacity).summaryStatistics();
-    shortest = lengths.getMin();
-    longest = lengths.getMax();
+    cells.forEach(cell -> outlines.set(outlineOf(cell.array())));
+  }
+
+  boolean areIn(byte[] @Nullable [] row) {
+    for (byte[] cell : row) {
+      if (isOne(cell)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Takes them out of a row, and returns their positions if it had any. */
   @Nullable BitSet remove(byte[] @Nullable [] row) {
     BitSet found = null;
     for (int i = 0; i < row.length; i++) {
-      byte[] cell = row[i];
-      if (cell != null
-          && cell.length >= shortest
-          && cell.length <= longest
-          && cells.contains(ByteBuffer.wrap(cell))) {
+      if (isOne(row[i])) {
         found = found != null ? found : new BitSet();
         found.set(i);
         row[i] = null;
       }
     }
     return found;
+  }
+
+  private boolean isOne(byte @Nullable [] cell) {
+    return cell != null && outlines.get(outlineOf(cell)) && cells.contains(ByteBuffer.wrap(cell));
+  }
+
+  private static int outlineOf(byte[] cell) {
+    return cell.length == 0 ? 0 : (cell.length & 0xff) << Byte.SIZE | (cell[0] & 0xff);
   }
 
   private void add(String cell) {

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import dev.lockstep.source.internal.connector.Remedies;
 import dev.lockstep.table.LockstepException;
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -74,7 +75,11 @@ record Position(
   }
 
   String text() {
-    return Json.MAPPER.valueToTree(this).toString();
+    try {
+      return Json.MAPPER.writeValueAsString(this);
+    } catch (JsonProcessingException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** Whether the tables are in step, with all transactions that end before an offset. */

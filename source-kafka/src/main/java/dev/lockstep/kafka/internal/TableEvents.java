@@ -68,7 +68,7 @@ final class TableEvents {
     }
     firstProcessed = Math.min(firstProcessed, event.processed());
     lastProcessed = Math.max(lastProcessed, event.processed());
-    movesOmitted |= event.op() == Event.Op.REKEY && event.change().omitted() != null;
+    movesOmitted |= event.op() == Event.Op.REKEY;
   }
 
   /** The first that shows the table's columns. */

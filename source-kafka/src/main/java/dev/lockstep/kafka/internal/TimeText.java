@@ -40,6 +40,13 @@ final class TimeText {
 
   /** The time at UTC. */
   static String ofIsoTimestamp(String text) {
+    // Nearly all are at UTC already, and in a year of four digits.
+    if (text.length() > 19
+        && text.charAt(10) == 'T'
+        && text.endsWith("Z")
+        && !text.startsWith("0000")) {
+      return text.substring(0, text.length() - 1).replace('T', ' ');
+    }
     try {
       return of(LocalDateTime.ofInstant(Instant.parse(text), ZoneOffset.UTC));
     } catch (DateTimeException e) {

@@ -1,6 +1,10 @@
 package dev.lockstep.kafka.internal;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -8,13 +12,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns one topic's records into events. */
 final class TopicDecoder {
+  private static final int MOST_READERS = 8;
+
   private final Debezium debezium;
   private final Placeholders placeholders;
 
   /** Equal layouts are one object, which is quick to compare. */
   private final Map<Layout, Layout> layouts = new HashMap<>();
 
-  private @Nullable EventReader reader;
+  /** For the kinds of record that have come last, such as inserts and deletes. */
+  private final Deque<EventReader> readers = new ArrayDeque<>();
 
   TopicDecoder(Debezium debezium) {
     this.debezium = debezium;
@@ -26,9 +33,11 @@ final class TopicDecoder {
     if (record.value() == null) {
       return null;
     }
-    Event event = reader == null ? null : readIfAlike(reader, record);
-    if (event != null) {
-      return event;
+    for (EventReader reader : readers) {
+      Event event = readIfAlike(reader, record);
+      if (event != null) {
+        return event;
+      }
     }
     Envelope envelope = new Envelope(record);
     if (!debezium.selection().selects(envelope.table())) {
@@ -40,18 +49,24 @@ final class TopicDecoder {
           "is of table %s, from the connector with the prefix '%s', and this is not its own topic. Take transforms that route events off that connector."
               .formatted(envelope.table(), envelope.prefix()));
     }
-    reader =
-        new EventReader(
-            record,
-            layouts.computeIfAbsent(envelope.layout(debezium), layout -> layout),
-            placeholders);
-    event = readIfAlike(reader, record);
-    if (event == null) {
+    Layout layout = layouts.computeIfAbsent(envelope.layout(debezium), same -> same);
+    try {
+      EventReader reader = new EventReader(record, layout, placeholders);
+      Event event = requireNonNull(reader.read(record));
+      if (event.op() != Event.Op.TRUNCATE) {
+        // Without schemas, an earlier layout may have types that the lake has since widened.
+        readers.removeIf(other -> !other.layout.equals(layout));
+      }
+      readers.addFirst(reader);
+      if (readers.size() > MOST_READERS) {
+        readers.removeLast();
+      }
+      return event;
+    } catch (IllegalArgumentException e) {
       throw envelope.refusal(
           "has a row that does not fit its schema. Take transforms that change events off the"
               + " connector.");
     }
-    return event;
   }
 
   private static @Nullable Event readIfAlike(

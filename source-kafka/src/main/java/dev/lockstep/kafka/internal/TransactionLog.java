@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * window before it brings anything new.
  */
 final class TransactionLog {
-  private static final int MOST_WAITING = 20_000;
+  private static final int MOST_WAITING = 1000;
 
   /**
    * Brokers that stamp records themselves do so neither in the order of sending nor by one clock.

@@ -4,12 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.collect.Lists;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.TableName;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import org.apache.commons.lang3.ArrayUtils;
 import org.apache.flink.table.types.logical.IntType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
@@ -150,5 +152,43 @@ class TopicDecoderTest {
     return event.change().layout().fields().stream()
         .map(field -> field.type().asSummaryString())
         .toList();
+  }
+
+  @Test
+  void aStencilReadsEachValueAsAParserDoes() throws IOException {
+    List<String> values =
+        List.of(
+            "null",
+            "true",
+            "-0.0",
+            "1E+9",
+            "12",
+            "\"\"",
+            "\"null\"",
+            "\"a,}\"",
+            "\"é😀\"",
+            "\"\\\"\\\\\"",
+            "\"\\u0041\\n\"",
+            "[]",
+            "[1,\"]\",null]",
+            "{\"a\":{\"b\":\"}\"}}");
+    String frame = "{\"a\":%s, \"b\" : %s\n}";
+    for (List<String> example : Lists.cartesianProduct(values, values)) {
+      Stencil stencil =
+          new Stencil(frame.formatted(example.toArray()).getBytes(UTF_8), path -> true);
+      for (String value : values) {
+        byte[] record = frame.formatted(value, value).getBytes(UTF_8);
+        assertThat(stencil.fits(record)).as("%s after %s", value, example).isTrue();
+        String expected =
+            value.startsWith("\"")
+                ? Json.MAPPER.readTree(value).asText()
+                : value.replaceFirst("^null$", "");
+        assertThat(List.of(stencil.text(0), stencil.text(1))).containsOnly(expected);
+        assertThat(stencil.fits(ArrayUtils.add(record, (byte) '}'))).isFalse();
+        assertThat(stencil.fits(Arrays.copyOf(record, record.length - 1))).isFalse();
+        assertThat(stencil.fits(frame.formatted(value, value + ",\"c\":1").getBytes(UTF_8)))
+            .isFalse();
+      }
+    }
   }
 }
