@@ -36,6 +36,8 @@ class KafkaSetupTest extends KafkaTest {
     assertThat(findings()).contains("no table's topic that begins with '" + prefix + ".'");
     capture("provide.transaction.metadata=false");
     awaitRecords(topicOf("t"), 1);
+    assertThat(check().err())
+        .contains("provide.transaction.metadata=true", "skipped.operations=none", "ready to run");
     sql("INSERT INTO t VALUES (2, 2)");
     awaitRecords(topicOf("t"), 2);
 
@@ -210,10 +212,13 @@ class KafkaSetupTest extends KafkaTest {
             .formatted(table));
   }
 
-  /** What {@code --check} says. */
+  private Outcome check() throws IOException {
+    return Outcome.of(
+        "run", "--check", Files.writeString(folder.resolve("checked.yaml"), pipeline()));
+  }
+
   private String findings() throws IOException {
-    Outcome outcome =
-        Outcome.of("run", "--check", Files.writeString(folder.resolve("checked.yaml"), pipeline()));
+    Outcome outcome = check();
     assertThat(outcome.code()).as(outcome.err()).isOne();
     return outcome.err();
   }

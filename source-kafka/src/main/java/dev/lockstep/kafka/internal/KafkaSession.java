@@ -68,13 +68,8 @@ final class KafkaSession implements Session {
               layout,
               requireNonNull(cleanups.get(topic)).compacts(),
               trimmed.contains(topic) && !startsLate);
-      if (tables.isEmpty()
-          && debezium.requiresTransactions()
-          && topics().find(debezium.transactionTopic()) == null
-          && !row.lacksMetadata()) {
-        cautions.add(
-            "has had no change yet, so nothing shows whether the connector has"
-                + " provide.transaction.metadata=true, which the pipeline needs.");
+      if (tables.isEmpty()) {
+        cautions.addAll(cautionsForAll(row));
       }
       tables.add(
           new CatalogTable(
@@ -245,6 +240,22 @@ final class KafkaSession implements Session {
         .filter(Objects::nonNull)
         .flatMap(topic -> topic.partitions().stream())
         .toList();
+  }
+
+  /** They are said of the first table only. */
+  private List<String> cautionsForAll(Event last) throws IOException {
+    List<String> cautions = new ArrayList<>();
+    cautions.add(
+        "would keep its rows after a TRUNCATE, like all tables, unless the connector has"
+            + " skipped.operations=none. The topics do not show that.");
+    if (debezium.requiresTransactions()
+        && topics().find(debezium.transactionTopic()) == null
+        && !last.lacksMetadata()) {
+      cautions.add(
+          "has had no change yet, so nothing shows whether the connector has"
+              + " provide.transaction.metadata=true, which the pipeline needs.");
+    }
+    return cautions;
   }
 
   private static List<String> cautionsFor(Layout layout, boolean compacted, boolean trimmed) {

@@ -39,7 +39,6 @@ final class Placeholders {
     structures.add(
         Json.MAPPER.valueToTree(Bytes.asList(bytes).stream().map(String::valueOf).toList()));
     structures.forEach(structure -> add(structure.toString()));
-    cells.forEach(cell -> outlines.set(outlineOf(cell.array())));
   }
 
   boolean areIn(byte[] @Nullable [] row) {
@@ -73,6 +72,8 @@ final class Placeholders {
   }
 
   private void add(String cell) {
-    cells.add(ByteBuffer.wrap(cell.getBytes(UTF_8)));
+    byte[] bytes = cell.getBytes(UTF_8);
+    cells.add(ByteBuffer.wrap(bytes));
+    outlines.set(outlineOf(bytes));
   }
 }
