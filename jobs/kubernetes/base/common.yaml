@@ -13,6 +13,9 @@ spec:
     execution.checkpointing.dir: s3://my-bucket/flink/checkpoints
     execution.checkpointing.savepoint-dir: s3://my-bucket/flink/savepoints
     execution.checkpointing.externalized-checkpoint-retention: RETAIN_ON_CANCELLATION
+    # kustomization.yaml fills these in.
+    s3.endpoint: ""
+    s3.path.style.access: ""
     taskmanager.numberOfTaskSlots: "2"
     # Lockstep buffers rows on the heap, and uses none of Flink's managed memory.
     taskmanager.memory.managed.fraction: "0.05"
@@ -58,7 +61,3 @@ spec:
             - name: files
               mountPath: /etc/lockstep
               readOnly: true
-      volumes:
-        - name: files
-          configMap:
-            name: lockstep-files

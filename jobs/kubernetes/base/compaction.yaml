@@ -8,3 +8,9 @@ spec:
     args: [maintain, /etc/lockstep/pipeline.yaml]
     parallelism: 2
     upgradeMode: stateless
+  podTemplate:
+    spec:
+      volumes:
+        - name: files
+          configMap:
+            name: lockstep-pipeline

@@ -10,3 +10,9 @@ spec:
     args: [run, /etc/lockstep/pipeline.yaml]
     parallelism: 2
     upgradeMode: last-state
+  podTemplate:
+    spec:
+      volumes:
+        - name: files
+          configMap:
+            name: lockstep-pipeline

@@ -11,6 +11,7 @@ sink:
   type: lockstep
   warehouse: ${WAREHOUSE}
   s3.endpoint: ${S3_ENDPOINT}
+  s3.path-style: ${S3_PATH_STYLE}
   compaction.mode: external
   concurrency.mode: ${CONCURRENCY_MODE}
   lock.zookeeper.url: ${ZOOKEEPER_URL}

@@ -7,6 +7,12 @@ spec:
   flinkConfiguration:
     execution.checkpointing.interval: 10s
   job:
-    args: [sql, /etc/lockstep/script.sql]
+    args: [sql, /etc/lockstep/script.sql, --wait-for-tables]
     parallelism: 1
     upgradeMode: savepoint
+  podTemplate:
+    spec:
+      volumes:
+        - name: files
+          configMap:
+            name: lockstep-script

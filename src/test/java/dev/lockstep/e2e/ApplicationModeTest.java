@@ -66,10 +66,14 @@ class ApplicationModeTest {
 
   @BeforeEach
   void startServers() throws Exception {
+    s3 = S3Server.shared();
     manifests =
         new Manifests(
-            Manifests.render(folder, "pessimistic").text().replace("my-bucket", "lake/" + place));
-    s3 = S3Server.shared();
+            Manifests.render(folder, "pessimistic")
+                .text()
+                .replace("my-bucket", "lake/" + place)
+                .replace("https://s3.us-east-1.amazonaws.com", "http://127.0.0.1:" + s3.port())
+                .replaceAll("(?i)(path.style\\S*: )\"false\"", "$1\"true\""));
     postgres = keep(ThrowawayPostgres.start());
     bank = Bank.create(postgres, 0);
     zooKeeper = keep(EmbeddedZooKeeper.start(folder.resolve("zookeeper")));
@@ -179,23 +183,20 @@ class ApplicationModeTest {
       throws IOException {
     Manifests.Deployment deployment = manifests.deploy(name, folder.resolve("mounted"));
     assertThat(deployment.jar()).isEqualTo("local:///opt/flink/usrlib/lockstep-jobs.jar");
-    Path script = folder.resolve("mounted/script.sql");
+    Path file = Path.of(deployment.arguments().get(1));
+    String text = Files.readString(file);
     Files.writeString(
-        script,
-        Files.readString(script)
-            .replace(
+        file,
+        name.equals("lockstep-sql")
+            ? text.replace(
                 "INTO reports.paid",
-                "INTO reports.paid /*+ OPTIONS('writer.name' = '${WRITER}') */"));
-    // This keeps every row, and takes the jar's own Calcite.
-    Path pipeline = folder.resolve("mounted/pipeline.yaml");
-    Files.writeString(
-        pipeline,
-        Files.readString(pipeline)
-            + "\n"
-            + "transform:\n"
-            + "  - source-table: public.accounts\n"
-            + "    filter: UPPER(CAST(id AS STRING)) <> 'X'\n");
-    String endpoint = "http://127.0.0.1:" + s3.port();
+                "INTO reports.paid /*+ OPTIONS('writer.name' = '${WRITER}') */")
+            // This keeps every row, and takes the jar's own Calcite.
+            : text
+                + "\n"
+                + "transform: [{source-table: public.accounts, filter: UPPER(CAST(id AS STRING)) <>"
+                + " 'X'}]\n");
+
     Map<String, String> settings = deployment.settings();
     settings.computeIfPresent("execution.checkpointing.interval", (key, interval) -> "1s");
     settings.putAll(
@@ -205,19 +206,13 @@ class ApplicationModeTest {
             "high-availability.zookeeper.quorum",
             zooKeeper.url(),
             "high-availability.zookeeper.client.session-timeout",
-            "10s",
-            "s3.endpoint",
-            endpoint,
-            "s3.path.style.access",
-            "true"));
+            "10s"));
     settings.putAll(metrics.settings());
     settings.putAll(more);
     deployment
         .environment()
         .putAll(
             Map.of(
-                "S3_ENDPOINT",
-                endpoint,
                 "ZOOKEEPER_URL",
                 zooKeeper.url(),
                 "WRITER",

@@ -11,7 +11,6 @@ import dev.lockstep.sink.internal.SinkOptions;
 import dev.lockstep.source.internal.load.Reload;
 import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.config.Options;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -112,9 +111,18 @@ public final class ClusterJobs {
     @CommandLine.Parameters(paramLabel = "SCRIPT.sql")
     Path file;
 
+    /** For a script that is deployed together with the pipeline whose tables it reads. */
+    @CommandLine.Option(names = "--wait-for-tables")
+    boolean waits;
+
     @Override
-    public void submit() throws IOException {
-      ScriptJob.submit(FlinkScript.read(file, System.getenv()));
+    public void submit() throws InterruptedException {
+      FlinkScript script = FlinkScript.read(file, System.getenv());
+      if (waits) {
+        ScriptJob.submitOnceTablesExist(script);
+      } else {
+        ScriptJob.submit(script);
+      }
     }
   }
 }

@@ -1,6 +1,7 @@
 package dev.lockstep.jobs.internal.cluster;
 
 import dev.lockstep.table.LockstepException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -11,6 +12,8 @@ import org.apache.flink.runtime.client.DuplicateJobSubmissionException;
 import org.apache.flink.table.api.StatementSet;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.api.config.ExecutionConfigOptions;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Makes one job of a script. All its INSERTs form one statement set, so those into a warehouse
@@ -27,7 +30,27 @@ final class ScriptJob {
       Pattern.compile(
           "(?is)(USE|LOAD|ADD|CREATE\\s+(TEMPORARY|CATALOG|\\w+\\s+IF\\s+NOT\\s+EXISTS))\\b.*");
 
+  private static final Pattern MISSING_TABLE = Pattern.compile("Object '.*' not found");
+  private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
+  private static final Logger LOG = LoggerFactory.getLogger(ScriptJob.class);
+
   private ScriptJob() {}
+
+  /** Tries again for as long as a table that the script reads is missing. */
+  static void submitOnceTablesExist(FlinkScript script) throws InterruptedException {
+    for (long pause = 1000; ; pause = Math.min(2 * pause, LONGEST_PAUSE.toMillis())) {
+      try {
+        submit(script);
+        return;
+      } catch (LockstepException e) {
+        if (!MISSING_TABLE.matcher(String.valueOf(e.getMessage())).find()) {
+          throw e;
+        }
+        LOG.warn("Waiting for a table, as --wait-for-tables asks: {}", e.getMessage());
+        Thread.sleep(pause);
+      }
+    }
+  }
 
   /** Nothing runs before it is known that no statement is refused. */
   static void submit(FlinkScript script) {

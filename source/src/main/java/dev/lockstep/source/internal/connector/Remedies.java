@@ -9,7 +9,8 @@ import java.util.List;
 /** Ways out that several errors share. Each ends a sentence. */
 public final class Remedies {
   public static final String RELOAD =
-      "run the pipeline with --reload, which replaces its tables in one commit.";
+      "run 'lockstep reload' with the pipeline's file and start it again, or run it with --reload."
+          + " That replaces its tables in one commit.";
   public static final String EXCLUDE = "leave the table out with tables.exclude.";
 
   private Remedies() {}

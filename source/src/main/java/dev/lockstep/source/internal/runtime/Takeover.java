@@ -9,6 +9,7 @@ import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.sink.Resumption;
 import dev.lockstep.sink.internal.SinkOptions;
+import dev.lockstep.source.internal.connector.Remedies;
 import dev.lockstep.source.internal.connector.Session;
 import dev.lockstep.source.internal.connector.SourceTable;
 import dev.lockstep.source.internal.load.Journal;
@@ -152,8 +153,8 @@ public record Takeover(
         state.holderOf(name).filter(id -> state.writer(id).resumable() == null).isPresent();
     if (lacksState && requests.stream().noneMatch(Reload::all)) {
       throw new LockstepException(
-          "'%s' has committed to this warehouse before, as another kind of job or under an earlier release, and its checkpoint is missing. Restore that, or run the pipeline with --reload, which loads its tables again and replaces them in one commit."
-              .formatted(name));
+          "'%s' has committed to this warehouse before, as another kind of job or under an earlier release, and its checkpoint is missing. Restore that, or %s"
+              .formatted(name, Remedies.RELOAD));
     }
   }
 }
