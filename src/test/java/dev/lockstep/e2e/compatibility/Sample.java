@@ -15,8 +15,8 @@ import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.table.api.TableEnvironment;
 
 /**
- * What a release stored, unpacked: a warehouse with a pipeline's savepoint in it, the savepoint of
- * a Flink SQL job, and what some queries gave.
+ * What a release stored, unpacked: a warehouse with its pipelines' state, the savepoint of a Flink
+ * SQL job, and what some queries gave.
  */
 record Sample(Path folder) {
   static final List<String> QUERIES =
@@ -45,6 +45,32 @@ record Sample(Path folder) {
         name: sample
         parallelism: 2
       """;
+
+  /**
+   * From format 2 on, the sample has a pipeline of each source, with a history and deleted rows.
+   */
+  static final Map<String, String> PIPELINES =
+      Map.of(
+          "sample",
+          PIPELINE + "transform: [{source-table: public.things, mode: history}]\n",
+          "mysql",
+          """
+          source: {type: mysql, hostname: 127.0.0.1, port: %d, username: reader, password: '${PGPASSWORD}', tables: 'sampled.\\.*'}
+          sink: {type: lockstep, warehouse: '%s', compaction.mode: external}
+          transform: [{source-table: sampled.child, mode: soft-delete}]
+          pipeline: {name: mysql}
+          """,
+          "kafka",
+          """
+          source: {type: kafka, properties.bootstrap.servers: '127.0.0.1:%d', topic.prefix: sampled, tables: public.things}
+          sink: {type: lockstep, warehouse: '%s', compaction.mode: external}
+          route: [{source-table: public.things, sink-table: streamed.things}]
+          pipeline: {name: kafka}
+          """);
+
+  private static final String LATER_QUERIES =
+      "SELECT * FROM \"public\".things_history ORDER BY _version; SELECT * FROM sampled.child ORDER"
+          + " BY id; SELECT * FROM streamed.things ORDER BY id";
 
   static Sample unpack(Path archive, Path folder) throws IOException {
     try (FileSystem zip = FileSystems.newFileSystem(archive)) {
@@ -78,6 +104,9 @@ record Sample(Path folder) {
         .stream()
         .sorted()
         .forEach(answers::add);
+    if (Files.exists(lake().resolve("streamed"))) {
+      answers.addAll(sql(LATER_QUERIES));
+    }
     return answers;
   }
 

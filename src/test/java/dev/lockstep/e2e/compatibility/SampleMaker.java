@@ -2,33 +2,28 @@ package dev.lockstep.e2e.compatibility;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.lockstep.cli.internal.demo.ThrowawayPostgres;
 import dev.lockstep.cli.testing.Outcome;
+import dev.lockstep.cli.testing.ThrowawayConnect;
+import dev.lockstep.cli.testing.ThrowawayKafka;
+import dev.lockstep.cli.testing.ThrowawayMySql;
 import dev.lockstep.committer.testing.Lakes;
-import dev.lockstep.jobs.internal.pipeline.PipelineFile;
-import dev.lockstep.jobs.internal.run.PipelineRun;
 import dev.lockstep.postgres.internal.PostgresServer;
+import dev.lockstep.source.internal.jdbc.Server;
 import dev.lockstep.source.internal.jdbc.Sql;
-import dev.lockstep.source.internal.load.Reload;
-import dev.lockstep.table.LockstepException;
 import dev.lockstep.table.internal.storage.StoredJson;
-import dev.lockstep.table.testing.FaultyStorage;
-import java.io.PrintWriter;
-import java.io.StringWriter;
+import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
-import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.util.FileUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -43,9 +38,12 @@ class SampleMaker {
     Sample sample = new Sample(folder.resolve("sample"));
     runTransactions(sample);
     runFlinkSql(sample);
-    runPipeline(sample);
+    runPostgresAndKafka(sample);
+    runMySql(sample);
     foldWriters(sample);
+    Outcome.of("mirror", "-w", sample.lake(), "-o", "mirror.formats=iceberg,delta").lines();
     Files.write(sample.answers(), sample.ask());
+    FileUtils.deleteDirectory(sample.lake().resolve("_lockstep/ballast").toFile());
     sample.pack(archive);
   }
 
@@ -68,7 +66,7 @@ class SampleMaker {
     Outcome.of("compact", "-w", sample.lake()).lines();
   }
 
-  /** Enough commits for another fold, which has the writers of both jobs. */
+  /** Enough commits for another fold, which has the writers of all jobs. */
   private void foldWriters(Sample sample) {
     sample.sql("CREATE TABLE ticks (n INT);" + "INSERT INTO ticks VALUES (1);".repeat(50));
   }
@@ -87,65 +85,76 @@ class SampleMaker {
         sample.sqlSavepoint());
   }
 
-  /** Ends with a row that a checkpoint holds, and that no commit has yet. */
-  private void runPipeline(Sample sample) throws Exception {
+  /** The two read one database, before and after a migration. */
+  private void runPostgresAndKafka(Sample sample) throws Exception {
+    ThrowawayKafka kafka = ThrowawayKafka.shared();
     try (ThrowawayPostgres server = ThrowawayPostgres.start()) {
       PostgresServer database = server.createDatabase("sample");
-      database.run(
-          connection ->
-              Sql.execute(
-                  connection,
-                  """
-                  CREATE TABLE things (id int PRIMARY KEY, name text, price numeric(20, 4), ratio float8, flag bool,
-                    day date, at timestamptz, raw bytea, tags text[]);
-                  INSERT INTO things VALUES (1, 'é😀', 12.3456, 'NaN', true, '2001-02-03', '2001-02-03 04:05:06.789012Z', '\\x00ff', '{a,NULL}');
-                  INSERT INTO things (id) VALUES (2), (3);
-                  CREATE TABLE events (n int); INSERT INTO events VALUES (1), (1)
-                  """));
-      Path file =
-          Files.writeString(
-              folder.resolve("pipeline.yaml"),
-              Sample.PIPELINE.formatted(
-                  database.port(), FaultyStorage.install(sample.lake(), FaultyStorage.NONE)));
-      PipelineRun run =
-          new PipelineRun(
-              PipelineFile.read(file, Map.of("PGPASSWORD", server.password()), Map.of()),
-              Map.of("execution.checkpointing.interval", "200ms"),
-              Reload.of(false, List.of()),
-              new PrintWriter(new StringWriter()));
-      FutureTask<Void> running =
-          new FutureTask<>(
-              () -> {
-                run.run(CompletableFuture::new);
-                return null;
-              });
-      new Thread(running).start();
-      await()
-          .atMost(Duration.ofMinutes(1))
-          .until(() -> Lakes.rows(sample.lake(), "public.things").size() == 3);
-      database.run(
-          connection ->
-              Sql.execute(
-                  connection,
-                  "ALTER TABLE things ADD size int DEFAULT 7; ALTER TABLE things RENAME name TO"
-                      + " label; DELETE FROM things WHERE id = 3"));
-      await()
-          .atMost(Duration.ofMinutes(1))
-          .until(() -> Lakes.rows(sample.lake(), "public.things").size() == 2);
-
-      FaultyStorage.install(
-          sample.lake(),
-          new FaultyStorage.Hook() {
-            @Override
-            public void before(FaultyStorage.Call call) {
-              if (call.publishesCommit()) {
-                throw new LockstepException("No more commits.");
-              }
-            }
-          });
-      database.run(connection -> Sql.execute(connection, "INSERT INTO events VALUES (2)"));
-      assertThatThrownBy(running::get).hasMessageContaining("No more commits");
+      execute(
+          database,
+          """
+          CREATE TABLE things (id int PRIMARY KEY, name text, price numeric(20, 4), ratio float8, flag bool,
+            day date, at timestamptz, raw bytea, tags text[]);
+          INSERT INTO things VALUES (1, 'é😀', 12.3456, 'NaN', true, '2001-02-03', '2001-02-03 04:05:06.789012Z', '\\x00ff', '{a,NULL}');
+          INSERT INTO things (id, day) VALUES (2, 'infinity'), (3, NULL);
+          CREATE TABLE events (n int); ALTER TABLE events REPLICA IDENTITY FULL; INSERT INTO events VALUES (1), (1)
+          """);
+      ThrowawayConnect.shared()
+          .run(ThrowawayConnect.settingsFor(database, server.password(), "sampled"));
+      await().atMost(Duration.ofMinutes(1)).until(() -> kafka.sizeOf("sampled.public.things") == 3);
+      int kafkaPort = Integer.parseInt(StringUtils.substringAfter(kafka.address(), ":"));
+      for (int rows = 3; rows >= 2; rows--) {
+        run(sample, "sample", database.port(), server.password(), "public.things", rows);
+        run(sample, "kafka", kafkaPort, "", "streamed.things", rows);
+        execute(
+            database,
+            "ALTER TABLE things ADD IF NOT EXISTS size int DEFAULT 7; DELETE FROM things WHERE id ="
+                + " 3");
+      }
+      ThrowawayConnect.shared().stop();
     }
-    Files.delete(sample.lake().resolve("_lockstep/pipelines/sample/flink.log"));
+  }
+
+  private void runMySql(Sample sample) throws Exception {
+    ThrowawayMySql server = ThrowawayMySql.shared("8.4");
+    Server database = server.createDatabase("sampled");
+    execute(
+        database,
+        """
+        CREATE TABLE parent (id int PRIMARY KEY); INSERT INTO parent VALUES (1), (2);
+        CREATE TABLE child (id int PRIMARY KEY, parent int, mood enum('glad'), FOREIGN KEY (parent) REFERENCES parent (id) ON DELETE CASCADE);
+        INSERT INTO child VALUES (1, 1, 'glad'), (2, 2, NULL)
+        """);
+    run(sample, "mysql", server.port(), server.password(), "sampled.parent", 2);
+    execute(database, "DELETE FROM parent WHERE id = 2");
+    run(sample, "mysql", server.port(), server.password(), "sampled.parent", 1);
+  }
+
+  /** Runs a pipeline of the distribution until a table has so many rows. */
+  private void run(Sample sample, String name, int port, String password, String table, int rows)
+      throws Exception {
+    Path file =
+        Files.writeString(
+            folder.resolve("pipeline.yaml"),
+            Sample.PIPELINES.get(name).formatted(port, sample.lake()));
+    ProcessBuilder builder =
+        new ProcessBuilder(
+                System.getProperty("lockstep.dist") + "/bin/lockstep", "run", file.toString())
+            .redirectError(folder.resolve(name + ".out").toFile());
+    builder.environment().put("PGPASSWORD", password);
+    Process pipeline = builder.start();
+    try {
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .until(() -> Lakes.rows(sample.lake(), table).size() == rows);
+    } finally {
+      pipeline.destroy();
+    }
+    assertThat(pipeline.waitFor()).isZero();
+    Files.delete(sample.lake().resolve("_lockstep/pipelines/" + name + "/flink.log"));
+  }
+
+  private static void execute(Server database, String statements) throws IOException {
+    database.run(connection -> Sql.execute(connection, statements));
   }
 }

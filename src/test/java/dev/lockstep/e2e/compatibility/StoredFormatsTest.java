@@ -11,10 +11,14 @@ import dev.lockstep.committer.internal.read.History;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.timeline.Action;
 import dev.lockstep.committer.testing.Lakes;
+import dev.lockstep.e2e.mirror.OutsideReader;
 import dev.lockstep.jobs.internal.pipeline.PipelineFile;
+import dev.lockstep.source.internal.connector.Connector;
 import dev.lockstep.source.internal.load.Reload;
 import dev.lockstep.source.internal.runtime.PipelineStatus;
+import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.storage.LocalStorage;
+import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,15 +34,15 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** What each released format stored still opens. A sample is never made again. */
 class StoredFormatsTest {
   @TempDir Path folder;
 
-  /** Those that have been released. */
   static IntStream formats() {
-    return IntStream.of(1);
+    return IntStream.rangeClosed(1, StoredJson.FORMAT);
   }
 
   @Test
@@ -78,11 +82,10 @@ class StoredFormatsTest {
   }
 
   /** The sample's database is gone, so the pipeline gets as far as asking for its log. */
-  @ParameterizedTest
-  @MethodSource("formats")
-  void itsPipelineLandsTheCommitThatWasPendingAndMovesItsStateIntoTheLake(int format)
+  @Test
+  void formatOnesPipelineLandsTheCommitThatWasPendingAndMovesItsStateIntoTheLake()
       throws Exception {
-    Sample sample = open(format);
+    Sample sample = open(1);
     Configuration settings = Sample.flinkSettings();
     try (Stream<Path> checkpoints =
         Files.list(sample.lake().resolve("_lockstep/pipelines/sample/checkpoints"))) {
@@ -133,6 +136,50 @@ class StoredFormatsTest {
       job.cancel().get();
     }
     assertThat(ingestedRows(sample)).isEqualTo(rowsWritten + 1);
+  }
+
+  /** The servers are gone, so each connector is only shown its position and its tables. */
+  @ParameterizedTest
+  @CsvSource({
+    "sample, public.things, tags",
+    "mysql, sampled.child, mood",
+    "kafka, streamed.things, tags"
+  })
+  void formatTwoHasEachSourcesState(String name, String table, String column) throws IOException {
+    Sample sample = open(2);
+    Path file =
+        Files.writeString(
+            folder.resolve("pipeline.yaml"),
+            Sample.PIPELINES.get(name).formatted(1, sample.lake()));
+    Connector connector =
+        PipelineFile.read(file, Map.of("PGPASSWORD", ""), Map.of()).source().connector();
+    try (Timeline lake = Timeline.open(new LocalStorage(sample.lake()))) {
+      PipelineStatus status = PipelineStatus.read(lake.latest(), name).orElseThrow();
+      String position = status.writer().source().position();
+
+      assertThat(connector.hasReached(position, name.equals("kafka") ? "2" : position)).isTrue();
+      assertThat(status.lines())
+          .isNotEmpty()
+          .allMatch(line -> line.state().toString().equals("live"));
+      assertThat(status.storedTables(lake.latest(), TableName.parse(table)).values())
+          .singleElement()
+          .satisfies(stored -> assertThat(stored.replica().table().column(column)).isPresent());
+    }
+  }
+
+  @Test
+  void formatTwosMirrorsGoOnInAnotherPlace() throws IOException {
+    Sample sample = open(2);
+    OutsideReader.KERNEL.assertShows(sample.lake(), "default.ledger");
+    sample.sql("DELETE FROM ledger WHERE id = 7");
+
+    Outcome.of("mirror", "-w", sample.lake(), "-o", "mirror.formats=iceberg,delta").lines();
+
+    for (OutsideReader reader : OutsideReader.JAVA) {
+      for (String table : List.of("default.ledger", "public.things", "sampled.child")) {
+        reader.assertShows(sample.lake(), table);
+      }
+    }
   }
 
   private Sample open(int format) throws IOException {
