@@ -16,9 +16,11 @@ import java.util.function.Consumer;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.HeartbeatManagerOptions;
 import org.apache.flink.configuration.IllegalConfigurationException;
 import org.apache.flink.configuration.JobManagerOptions;
 import org.apache.flink.configuration.RestOptions;
+import org.apache.flink.configuration.RpcOptions;
 import org.apache.flink.configuration.TaskManagerOptions;
 import org.apache.flink.configuration.WebOptions;
 import org.apache.flink.core.execution.SavepointFormatType;
@@ -41,6 +43,7 @@ final class EmbeddedFlink implements AutoCloseable {
   private static final String LOOPBACK = "127.0.0.1";
   private static final Duration STOP_PATIENCE = Duration.ofSeconds(60);
 
+  private static final Duration LONGEST_PAUSE = Duration.ofDays(30);
   private static final Executor EVERY_SECOND =
       CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS);
 
@@ -71,6 +74,9 @@ final class EmbeddedFlink implements AutoCloseable {
     flink.set(TaskManagerOptions.BIND_HOST, LOOPBACK);
     flink.set(WebOptions.SUBMIT_ENABLE, false);
     flink.set(WebOptions.CANCEL_ENABLE, false);
+    // The parts of one process cannot lose each other, but after a pause they would think so.
+    flink.set(HeartbeatManagerOptions.HEARTBEAT_TIMEOUT, LONGEST_PAUSE);
+    flink.set(RpcOptions.ASK_TIMEOUT_DURATION, LONGEST_PAUSE);
     settings.forEach(flink::setString);
     return flink;
   }
