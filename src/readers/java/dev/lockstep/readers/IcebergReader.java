@@ -35,7 +35,7 @@ import org.apache.iceberg.util.SnapshotUtil;
 
 /** Iceberg's own Java reader. */
 final class IcebergReader {
-  private static final Configuration HADOOP = new Configuration();
+  private static final Configuration HADOOP = CopiedBucket.configuration();
 
   private IcebergReader() {}
 

@@ -33,11 +33,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import org.apache.hadoop.conf.Configuration;
 
 /** Delta Kernel, with its default engine. */
 final class KernelReader {
-  private static final Engine ENGINE = DefaultEngine.create(new Configuration());
+  private static final Engine ENGINE = DefaultEngine.create(CopiedBucket.configuration());
 
   private KernelReader() {}
 

@@ -87,7 +87,7 @@ class MySqlTablesTest extends MySqlTest {
   @Test
   @Timeout(value = 1, unit = TimeUnit.HOURS)
   void everyCommitUnderARandomApplicationIsAStateThatTheSourceHad() throws Exception {
-    RandomApplication.check(this);
+    KilledApplication.check(this);
   }
 
   @Test

@@ -164,7 +164,7 @@ class PostgresTablesTest extends PostgresTest {
   @Test
   @Timeout(value = 1, unit = TimeUnit.HOURS)
   void everyCommitUnderARandomApplicationIsAStateThatTheSourceHad() throws Exception {
-    RandomApplication.check(this);
+    KilledApplication.check(this);
   }
 
   @Test

@@ -11,6 +11,7 @@ import dev.lockstep.table.internal.storage.LocalStorage;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -25,7 +26,7 @@ public enum OutsideReader {
   DELTALAKE(Format.DELTA);
 
   /** One for each format, and quick. */
-  static final List<OutsideReader> JAVA = List.of(ICEBERG, KERNEL);
+  public static final List<OutsideReader> JAVA = List.of(ICEBERG, KERNEL);
 
   /** The Hadoop catalog's folder in a warehouse. */
   static final String ICEBERG_TREE = "_iceberg/";
@@ -92,6 +93,29 @@ public enum OutsideReader {
         .mapToLong(line -> Long.parseLong((String) line.get(0)))
         .max()
         .orElse(0);
+  }
+
+  /** What the table of versions leads to, at one commit. Tables are rows of text by column. */
+  public record Versions(long commit, Map<TableName, List<Map<String, String>>> tables) {}
+
+  /** Takes the URI of a warehouse. Only for the {@link #JAVA} readers. */
+  public Versions readAll(String warehouse) throws IOException {
+    String name = name().toLowerCase(Locale.ROOT);
+    String versions =
+        "%s/%s_lockstep/%s_versions"
+            .formatted(warehouse, format == Format.ICEBERG ? ICEBERG_TREE : "", format);
+    Map<TableName, List<Map<String, String>>> tables = new HashMap<>();
+    long commit = 0;
+    for (List<Object> line : Shown.of(ReaderProcess.java().ask(name, versions, null)).rows()) {
+      commit = Long.parseLong((String) line.get(0));
+      Shown table =
+          Shown.of(
+              ReaderProcess.java()
+                  .ask(name, (String) line.get(2), Long.valueOf((String) line.get(3))));
+      tables.put(
+          TableName.parse((String) line.get(1)), table.rows().stream().map(table::named).toList());
+    }
+    return new Versions(commit, tables);
   }
 
   /** Holds that the table of versions leads to just these tables. */

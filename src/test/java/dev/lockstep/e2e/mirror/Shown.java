@@ -16,6 +16,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.DecimalData;
@@ -56,6 +57,12 @@ record Shown(List<String> columns, List<List<Object>> rows, Map<String, Integer>
           .containsExactlyInAnyOrderElementsOf(expected.column(i));
     }
     assertThat(rows).as("the rows of %s", what).containsExactlyInAnyOrderElementsOf(expected.rows);
+  }
+
+  Map<String, String> named(List<Object> row) {
+    Map<String, String> named = new TreeMap<>();
+    columns.forEach(column -> named.put(column, (String) row.get(named.size())));
+    return named;
   }
 
   private List<Object> column(int position) {

@@ -1,28 +1,15 @@
-package dev.lockstep.cli;
+package dev.lockstep.cli.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.lockstep.cli.internal.demo.PipelineProcess;
-import dev.lockstep.cli.internal.diff.PrintedValues;
-import dev.lockstep.committer.internal.read.StateSnapshot;
-import dev.lockstep.committer.internal.state.Timeline;
-import dev.lockstep.committer.testing.Lakes;
+import dev.lockstep.postgres.internal.PostgresServer;
+import dev.lockstep.source.internal.jdbc.Server;
 import dev.lockstep.source.internal.jdbc.Sql;
-import dev.lockstep.source.internal.transform.Replica;
-import dev.lockstep.table.RowReader;
-import dev.lockstep.table.TableName;
-import dev.lockstep.table.internal.storage.LocalStorage;
-import dev.lockstep.table.testing.Seeds;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -30,122 +17,71 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
-import java.util.Objects;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
-import org.apache.commons.codec.digest.DigestUtils;
-import org.apache.flink.table.data.RowData;
 
 /**
- * An application with cascades, keyless tables, partitions, odd values and migrations, under a
- * pipeline that is killed now and then. It notes each state that it makes, and every commit must
- * equal one.
+ * An application with cascades, keyless tables, partitions, odd values and migrations. It notes
+ * each state that it makes. Whoever holds its monitor has it between two statements.
  */
-final class RandomApplication {
-  private static final Duration LENGTH =
-      Duration.ofSeconds(Integer.getInteger("application.seconds", 12));
-  private static final List<String> TABLES =
+public final class RandomApplication implements AutoCloseable {
+  public static final List<String> TABLES =
       List.of("shop", "cart", "item", "tag", "tree", "bag", "steps", "sale", "visit");
+
   private static final int IDS = 40;
   private static final int PARTITIONS = 6;
 
-  private final PipelineTest test;
+  public final SourceHistory history;
+
+  /** By table, the migrations that rightly have it loaded again. */
+  public final Map<String, Integer> rewrites = new TreeMap<>();
+
   private final boolean postgres;
-  private final Random random = new Random(Seeds.one());
-
-  /**
-   * By the clock's tick, the states that the source has had with it. Each has a digest of each
-   * table.
-   */
-  private final NavigableMap<Integer, List<Map<String, String>>> states = new TreeMap<>();
-
+  private final Random random;
   private final Map<String, Deque<String>> extraColumns = new HashMap<>();
   private final Map<String, Set<Integer>> partitions = new HashMap<>();
-  private final Map<String, Integer> counts = new TreeMap<>();
-  private final Map<String, Integer> rewrites = new TreeMap<>();
   private Connection session;
   private int tick;
-  private long checked;
-  private int reached = -1;
 
-  private RandomApplication(PipelineTest test) {
-    this.test = test;
-    postgres = test instanceof PostgresTest;
-  }
-
-  static void check(PipelineTest test) throws Exception {
-    RandomApplication application = new RandomApplication(test);
-    try (Connection session = test.source().connect()) {
-      application.session = session;
-      application.run();
-    }
-  }
-
-  private void run() throws Exception {
+  /** Creates its tables, and gives them rows. */
+  public RandomApplication(Server source, String schema, Random random) throws SQLException {
+    this.random = random;
+    postgres = source instanceof PostgresServer;
+    history = new SourceHistory(schema, this);
+    session = source.connect();
     create();
-    Path file =
-        Files.writeString(
-            test.folder.resolve("pipeline.yaml"),
-            test.pipeline("scan.incremental.snapshot.chunk.size: 11"));
-    Map<String, Long> firstLoads = new HashMap<>();
-    long end = Long.MAX_VALUE;
-    for (boolean last = false; !last; count("kills")) {
-      try (PipelineProcess pipeline =
-          new PipelineProcess(
-              file, test.password(), List.of("-D", "execution.checkpointing.interval=300ms"))) {
-        // The application goes on while the pipeline starts and loads.
-        int started = tick;
-        pipeline.await(
-            "a commit with all tables",
-            () -> {
-              step();
-              return checkCommits() > started;
-            });
-        if (firstLoads.isEmpty()) {
-          end = System.nanoTime() + LENGTH.toNanos();
-          for (String table : TABLES) {
-            firstLoads.put(table, test.reloads(table));
-          }
-        }
-        last = end - System.nanoTime() < 0;
-        long kill =
-            System.nanoTime()
-                + random.nextLong(Math.min(LENGTH.toNanos(), TimeUnit.MINUTES.toNanos(1)));
-        while (!last && System.nanoTime() - Math.min(kill, end) < 0) {
-          step();
-          if (random.nextInt(40) == 0) {
-            changeSchema();
-          }
-          checkCommits();
-          pipeline.runFor(Duration.ofMillis(20));
-        }
-        if (last) {
-          pipeline.await("the last state", () -> checkCommits() == tick);
-        }
-      }
-    }
-    for (String table : TABLES) {
-      long loads = test.reloads(table) - firstLoads.get(table);
-      counts.merge("loads of " + table, (int) loads, Integer::sum);
-    }
-    System.out.printf(
-        "The application made %d transactions: %s, with the rewrites %s%n", tick, counts, rewrites);
-    assertThat(TABLES)
-        .allSatisfy(
-            table ->
-                assertThat(counts.get("loads of " + table))
-                    .as("loads of %s", table)
-                    .isLessThanOrEqualTo(rewrites.getOrDefault(table, 0)));
-    assertThat(Lakes.faults(test.lake)).isEmpty();
   }
 
-  private void create() throws IOException, SQLException {
+  /** How many transactions it has made. The table {@code clock} has this number. */
+  public synchronized int tick() {
+    return tick;
+  }
+
+  /** A transaction, and now and then a migration. */
+  public synchronized void work() throws SQLException {
+    step();
+    if (random.nextInt(40) == 0) {
+      changeSchema();
+    }
+  }
+
+  /** Goes on after a restart or a failover. */
+  public synchronized void reconnect(Server source) throws SQLException {
+    session.close();
+    session = source.connect();
+  }
+
+  @Override
+  public synchronized void close() throws SQLException {
+    session.close();
+  }
+
+  private void create() throws SQLException {
     String odd = postgres ? "numeric(5, 2)" : "date";
-    test.sql(
+    Sql.execute(
+        session,
         """
         CREATE TABLE clock (id int PRIMARY KEY, tick int); INSERT INTO clock VALUES (1, 0);
         CREATE TABLE shop (id int PRIMARY KEY, code varchar(9) UNIQUE, odd %1$s);
@@ -161,7 +97,8 @@ final class RandomApplication {
       String columns =
           "CREATE TABLE %s (id int%s, odd %s) PARTITION BY LIST (id)"
               .formatted(table, table.equals("sale") ? " PRIMARY KEY" : "", odd);
-      test.sql(
+      Sql.execute(
+          session,
           postgres
               ? columns
                   + "; CREATE TABLE %1$s_0 PARTITION OF %1$s FOR VALUES IN (%2$s)"
@@ -175,26 +112,22 @@ final class RandomApplication {
     }
   }
 
-  /** A statement that breaks a constraint is left out. */
-  private void step() throws IOException {
-    try {
-      session.setAutoCommit(false);
-      for (int left = random.nextInt(1, 8); left > 0; left--) {
-        String statement = statement();
-        Sql.execute(session, "SAVEPOINT s");
-        try {
-          Sql.execute(session, statement);
-        } catch (SQLException e) {
-          assertThat(e.getSQLState()).as("%s: %s", statement, e).matches("23...|HY000|55000");
-          Sql.execute(session, "ROLLBACK TO SAVEPOINT s");
-        }
+  /** A transaction. A statement that breaks a constraint is left out. */
+  public synchronized void step() throws SQLException {
+    session.setAutoCommit(false);
+    for (int left = random.nextInt(1, 8); left > 0; left--) {
+      String statement = statement();
+      Sql.execute(session, "SAVEPOINT s");
+      try {
+        Sql.execute(session, statement);
+      } catch (SQLException e) {
+        assertThat(e.getSQLState()).as("%s: %s", statement, e).matches("23...|HY000|55000");
+        Sql.execute(session, "ROLLBACK TO SAVEPOINT s");
       }
-      Sql.execute(session, "UPDATE clock SET tick = " + ++tick);
-      session.setAutoCommit(true);
-      note();
-    } catch (SQLException e) {
-      throw new IOException(e);
     }
+    Sql.execute(session, "UPDATE clock SET tick = " + ++tick);
+    session.setAutoCommit(true);
+    note();
   }
 
   private String statement() {
@@ -264,7 +197,6 @@ final class RandomApplication {
       extra.add(fresh);
     }
     Sql.execute(session, statement);
-    count("migrations");
     note();
   }
 
@@ -292,7 +224,7 @@ final class RandomApplication {
   }
 
   private void note() throws SQLException {
-    Map<String, String> state = new HashMap<>();
+    Map<String, List<Map<String, String>>> state = new HashMap<>();
     for (String table : TABLES) {
       List<Map<String, String>> rows = new ArrayList<>();
       try (ResultSet row = Sql.verbatim(session, 0, "SELECT * FROM " + table)) {
@@ -306,73 +238,9 @@ final class RandomApplication {
           rows.add(named);
         }
       }
-      state.put(table, digest(rows));
+      state.put(table, rows);
     }
-    states.computeIfAbsent(tick, unused -> new ArrayList<>()).add(state);
-  }
-
-  /** Returns the tick of the last commit that has all tables in step, or -1. */
-  private int checkCommits() throws IOException {
-    if (!Files.exists(test.lake.resolve("_lockstep/warehouse.json"))) {
-      return -1;
-    }
-    try (Timeline timeline = Timeline.open(new LocalStorage(test.lake))) {
-      for (long head = timeline.latest().head().number(); checked < head; ) {
-        StateSnapshot commit = new StateSnapshot(timeline.at(++checked));
-        List<String> inStep =
-            commit.tables().stream()
-                .filter(table -> !commit.outOfStep().contains(table))
-                .map(TableName::table)
-                .toList();
-        if (!inStep.contains("clock")) {
-          continue;
-        }
-        int at = Integer.parseInt(rowsOf(commit, "clock").get(0).get("tick"));
-        Map<String, String> shown = new HashMap<>();
-        for (String table : TABLES.stream().filter(inStep::contains).toList()) {
-          shown.put(table, digest(rowsOf(commit, table)));
-        }
-        assertThat(states.get(at))
-            .as("the states at tick %d, of which commit %d must show one", at, checked)
-            .anySatisfy(state -> assertThat(state).containsAllEntriesOf(shown));
-        states.headMap(at).clear();
-        count("commits checked");
-        reached = shown.size() == TABLES.size() ? at : reached;
-      }
-    }
-    return reached;
-  }
-
-  private List<Map<String, String>> rowsOf(StateSnapshot commit, String table) throws IOException {
-    List<Map<String, String>> rows = new ArrayList<>();
-    try (RowReader reader = commit.table(new TableName(test.schema(), table)).scan().open()) {
-      for (RowData row = reader.next(); row != null; row = reader.next()) {
-        Map<String, String> named = new TreeMap<>();
-        List<Object> values = PrintedValues.ofRows(reader.rowType()).apply(row);
-        reader
-            .rowType()
-            .getFieldNames()
-            .forEach(column -> named.put(column, Objects.toString(values.get(named.size()), null)));
-        named.remove(Replica.ROW);
-        String rescued = named.remove(Replica.RESCUED);
-        if (rescued != null) {
-          new ObjectMapper()
-              .readTree(rescued)
-              .properties()
-              .forEach(
-                  value ->
-                      assertThat(named.put(value.getKey(), value.getValue().asText())).isNull());
-        }
-        rows.add(named);
-      }
-    }
-    return rows;
-  }
-
-  private static String digest(List<Map<String, String>> rows) {
-    return rows.size()
-        + " rows, "
-        + DigestUtils.md5Hex(rows.stream().map(Map::toString).sorted().toList().toString());
+    history.note(tick, state);
   }
 
   private static String idsOf(int partition) {
@@ -388,9 +256,5 @@ final class RandomApplication {
 
   private String pick(List<String> choices) {
     return choices.get(random.nextInt(choices.size()));
-  }
-
-  private void count(String event) {
-    counts.merge(event, 1, Integer::sum);
   }
 }

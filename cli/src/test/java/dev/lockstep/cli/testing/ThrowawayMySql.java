@@ -92,6 +92,10 @@ public final class ThrowawayMySql implements AutoCloseable {
     return port;
   }
 
+  public ProcessHandle process() {
+    return process.toHandle();
+  }
+
   public void stop() {
     process.destroy();
     process.onExit().join();

@@ -28,6 +28,8 @@ public final class S3Proxy implements AutoCloseable {
     NONE,
     /** Answered with 503, unseen by the server. */
     SLOW_DOWN,
+    /** Answered with 507, unseen by the server. */
+    FULL,
     /** Answered with 409, unseen by the server. */
     CONFLICT,
     /** The connection is closed, unseen by the server. */
@@ -92,6 +94,7 @@ public final class S3Proxy implements AutoCloseable {
           .write(
               switch (fault) {
                 case SLOW_DOWN -> answer(503, "SlowDown");
+                case FULL -> answer(507, "InsufficientStorage");
                 case CONFLICT -> answer(409, "ConditionalRequestConflict");
                 case LOST_REQUEST -> new byte[0];
                 default -> spoil(forward(head, body), fault);

@@ -109,6 +109,10 @@ public final class S3Server {
     return port;
   }
 
+  public ProcessHandle process() {
+    return process.toHandle();
+  }
+
   /** A place that nothing has used. */
   public static String newLocation() {
     return "s3://lake/" + RandomIds.next();
