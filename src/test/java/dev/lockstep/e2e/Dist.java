@@ -1,12 +1,14 @@
 package dev.lockstep.e2e;
 
 import dev.lockstep.cli.testing.Outcome;
+import dev.lockstep.table.testing.Installed;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The built distribution, run as a user runs it. */
@@ -21,6 +23,17 @@ final class Dist {
                 Stream.of(System.getProperty("lockstep.dist") + "/bin/lockstep"),
                 Arrays.stream(arguments))
             .toList());
+  }
+
+  /** Returns the release's own folder, which has a space in its path. */
+  static Path unpackRelease(Path folder) throws Exception {
+    Path archive =
+        Installed.require(
+            "The archive that -Prelease builds",
+            Optional.of(Path.of(System.getProperty("lockstep.archive"))).filter(Files::exists));
+    Path opt = Files.createDirectory(folder.resolve("my programs"));
+    execute(folder, Map.of(), List.of("tar", "-xf", archive, "-C", opt)).lines();
+    return opt.resolve(archive.getFileName().toString().replace(".tar.gz", ""));
   }
 
   /** Runs a program with a bare environment and, under root, as a user who owns nothing. */

@@ -3,13 +3,10 @@ package dev.lockstep.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.cli.testing.Outcome;
-import dev.lockstep.table.testing.Installed;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -19,14 +16,9 @@ class ReleaseTest {
 
   @Test
   void itRunsTheDemoAndWhatThatSuggests() throws Exception {
-    Path archive =
-        Installed.require(
-            "The archive that -Prelease builds",
-            Optional.of(Path.of(System.getProperty("lockstep.archive"))).filter(Files::exists));
+
     Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxrwxrwx"));
-    Path opt = Files.createDirectory(folder.resolve("my programs"));
-    Dist.execute(folder, Map.of(), List.of("tar", "-xf", archive, "-C", opt)).lines();
-    Path home = opt.resolve(archive.getFileName().toString().replace(".tar.gz", ""));
+    Path home = Dist.unpackRelease(folder);
     Path lockstep =
         Files.createSymbolicLink(folder.resolve("lockstep"), home.resolve("bin/lockstep"));
 
