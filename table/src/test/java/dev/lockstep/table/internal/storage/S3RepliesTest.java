@@ -48,7 +48,7 @@ class S3RepliesTest {
 
   @ParameterizedTest
   @EnumSource(
-      names = {"NONE", "IGNORED_CONDITION"},
+      names = {"NONE", "IGNORED_CONDITION", "FULL"},
       mode = EnumSource.Mode.EXCLUDE)
   void everyCallGivesTheRightAnswerThoughItsFirstAttemptFails(Fault fault) throws IOException {
     spoilNext(fault);
@@ -66,6 +66,16 @@ class S3RepliesTest {
     spoilNext(fault);
     storage.delete("a/b");
     assertThat(storage.size("a/b")).isEmpty();
+  }
+
+  @Test
+  void aFullStoreIsNamedAndTakesTheFileOnceItHasRoom() throws IOException {
+    spoilNext(Fault.FULL);
+    assertThatThrownBy(() -> storage.createIfAbsent("a/b", new byte[] {1}))
+        .isInstanceOf(StorageException.class)
+        .hasMessageContaining("The store is full");
+
+    assertThat(storage.createIfAbsent("a/b", new byte[] {1})).isTrue();
   }
 
   @Test

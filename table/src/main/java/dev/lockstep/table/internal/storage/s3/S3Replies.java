@@ -72,6 +72,7 @@ final class S3Replies {
       case 501 ->
           "The store may lack conditional writes, without which commits could be lost: move the"
               + " warehouse.";
+      case 507 -> "The store is full: give it more room, or run lockstep clean. Nothing is lost.";
       default ->
           status >= 500 || status == 429 || status == 409
               ? "It is down or overloaded. Nothing is lost: try again once it is back."
