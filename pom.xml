@@ -49,6 +49,8 @@
     <postgres.platform>linux-amd64</postgres.platform>
     <errorprone.flags>-Xplugin:ErrorProne -Xep:StringSplitter:OFF -Xep:ArrayRecordComponent:OFF</errorprone.flags>
     <test.tmp>${java.io.tmpdir}</test.tmp>
+    <!-- Most tests end before the optimizing compiler, which is tier 4, has paid for itself. -->
+    <test.tier>1</test.tier>
   </properties>
 
   <dependencyManagement>
@@ -319,8 +321,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
-            <!-- Most tests end before the optimizing compiler has paid for itself. -->
-            <argLine>-Xmx2g -XX:+UseParallelGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m "-Djava.io.tmpdir=${test.tmp}"</argLine>
+            <argLine>-Xmx2g -XX:+UseParallelGC -XX:TieredStopAtLevel=${test.tier} -XX:ReservedCodeCacheSize=240m "-Djava.io.tmpdir=${test.tmp}"</argLine>
             <forkCount>2</forkCount>
             <environmentVariables>
               <AWS_ACCESS_KEY_ID>lockstep-test</AWS_ACCESS_KEY_ID>

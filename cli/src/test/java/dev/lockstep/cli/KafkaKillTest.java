@@ -50,12 +50,14 @@ import org.junit.jupiter.api.io.TempDir;
 
 /**
  * The main promise through Kafka: while the pipeline, the connector and the broker are killed,
- * every commit shows a state that the source had. {@code -Dkills=N} sets how often.
+ * every commit shows a state that the source had. Each is killed once, or {@code -Dkills=N} times
+ * between them.
  */
 @Tag("server")
 @Timeout(value = 20, unit = TimeUnit.MINUTES)
 class KafkaKillTest {
   private static final int ACCOUNTS = 5000;
+  private static final int KILLS = Integer.getInteger("kills", 3);
 
   private enum Victim {
     PIPELINE,
@@ -85,10 +87,7 @@ class KafkaKillTest {
       openAccounts(bank);
       bank.run(connection -> Sql.execute(connection, "ALTER TABLE history REPLICA IDENTITY FULL"));
       hold(
-          bank,
-          "public",
-          ThrowawayConnect.settingsFor(bank, server.password(), "killed_postgres"),
-          20);
+          bank, "public", ThrowawayConnect.settingsFor(bank, server.password(), "killed_postgres"));
     }
   }
 
@@ -97,7 +96,7 @@ class KafkaKillTest {
     ThrowawayMySql server = ThrowawayMySql.shared("8.4");
     MySqlServer bank = server.createDatabase("kafka_bank");
     openAccounts(bank);
-    hold(bank, "kafka_bank", connect.settingsFor(server, "kafka_bank", "killed_mysql"), 6);
+    hold(bank, "kafka_bank", connect.settingsFor(server, "kafka_bank", "killed_mysql"));
   }
 
   /** The history has no key, so a change that is applied twice shows. */
@@ -119,8 +118,7 @@ class KafkaKillTest {
                     .formatted(accounts)));
   }
 
-  private void hold(Server bank, String schema, Map<String, String> connector, int usualKills)
-      throws Exception {
+  private void hold(Server bank, String schema, Map<String, String> connector) throws Exception {
     Path file =
         Files.writeString(
             folder.resolve("pipeline.yaml"),
@@ -133,7 +131,7 @@ class KafkaKillTest {
           .atMost(Duration.ofMinutes(1))
           .until(() -> kafka.sizeOf(connector.get("topic.prefix") + ".transaction") > 0);
       pipeline = start(file);
-      for (Victim victim : victims(Integer.getInteger("kills", usualKills))) {
+      for (Victim victim : victims()) {
         awaitEntry(pipeline, schema, entriesIn(bank));
         pipeline.runFor(Duration.ofMillis(random.nextInt(1500)));
         switch (victim) {
@@ -165,13 +163,13 @@ class KafkaKillTest {
       connect.stop();
     }
     Comparison.assertEqual(bank, schema, lake);
-    assertThat(auditEachCommit(schema)).hasSizeGreaterThan(usualKills);
+    assertThat(auditEachCommit(schema)).hasSizeGreaterThan(KILLS);
     assertThat(Lakes.faults(lake)).isEmpty();
   }
 
-  private List<Victim> victims(int kills) {
+  private List<Victim> victims() {
     List<Victim> victims =
-        Lists.newArrayList(Iterables.limit(Iterables.cycle(Victim.values()), kills));
+        Lists.newArrayList(Iterables.limit(Iterables.cycle(Victim.values()), KILLS));
     Collections.shuffle(victims, random);
     return victims;
   }

@@ -3,11 +3,13 @@ package dev.lockstep.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
+import com.google.common.collect.Iterables;
 import dev.lockstep.cli.internal.demo.PipelineProcess;
 import dev.lockstep.cli.testing.RandomApplication;
 import dev.lockstep.committer.internal.read.StateSnapshot;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.testing.Lakes;
+import dev.lockstep.source.internal.runtime.PipelineStatus;
 import dev.lockstep.table.internal.storage.LocalStorage;
 import dev.lockstep.table.testing.Seeds;
 import java.io.IOException;
@@ -27,6 +29,9 @@ import java.util.concurrent.TimeUnit;
 final class KilledApplication {
   private static final Duration LENGTH =
       Duration.ofSeconds(Integer.getInteger("application.seconds", 12));
+
+  /** A kill loses the changes that it holds back while a partition is replaced. */
+  private static final String KEYLESS_AND_PARTITIONED = "visit";
 
   private final PipelineTest test;
   private final Random random;
@@ -86,6 +91,9 @@ final class KilledApplication {
           pipeline.await("the last state", () -> checkCommits() == application.tick());
         }
       }
+      if (isReplacingAPartition(KEYLESS_AND_PARTITIONED)) {
+        application.rewrites.merge(KEYLESS_AND_PARTITIONED, 1, Integer::sum);
+      }
     }
     System.out.printf(
         "The application made %d transactions in %d commits, through %d kills, with the rewrites"
@@ -97,6 +105,16 @@ final class KilledApplication {
           .isLessThanOrEqualTo((long) application.rewrites.getOrDefault(table, 0));
     }
     assertThat(Lakes.faults(test.lake)).isEmpty();
+  }
+
+  private boolean isReplacingAPartition(String table) throws IOException {
+    try (Timeline timeline = Timeline.open(new LocalStorage(test.lake))) {
+      return Iterables.getOnlyElement(PipelineStatus.readAll(timeline)).outOfStep().stream()
+          .anyMatch(
+              line ->
+                  line.table().table().equals(table)
+                      && line.reason().contains("has had a partition attached"));
+    }
   }
 
   /** Returns the tick of the last commit that has all tables in step, or -1. */

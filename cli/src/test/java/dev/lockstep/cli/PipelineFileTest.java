@@ -124,7 +124,7 @@ class PipelineFileTest {
         "type: postgres | type: mysql | Unknown option 'slot.name'",
         "parallelism: 2 | schema.change.behavior: follow | must be evolve or try_evolve or lenient",
         "slot.name: bank | name: x | line 1: Option 'slot.name' is required",
-        "type: postgres | type: oracle | must be mysql or postgres",
+        "type: postgres | type: oracle | must be kafka or mysql or postgres",
         "type: lockstep | table.properties.buckets: 3 | a power of two",
         "pipeline: | model: | line 12: The section 'model' is not supported",
         "bank.public.\\.* | bank.public.* | line 7: 'bank.public.*' is not a table pattern",

@@ -11,17 +11,13 @@ import dev.lockstep.table.testing.S3Proxy;
 import dev.lockstep.table.testing.S3Server;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 import org.apache.commons.lang3.ArrayUtils;
 import org.apache.flink.util.IOUtils;
 
@@ -30,14 +26,9 @@ import org.apache.flink.util.IOUtils;
  * warehouse in S3 and under ZooKeeper's locks. Each reaches the servers through relays.
  */
 final class Deployment implements AutoCloseable {
-  /** All that the warehouse has. */
-  static final List<String> FOLDERS = List.of("_lockstep", "_iceberg", "public", "shop", "ledger");
-
   private static final String READY = "ing pipeline|Maintaining|postgresql://";
 
-  /** Where the warehouse is copied, for the stock readers and after a failure. */
-  final Path copy;
-
+  final WarehouseCopy copy;
   final String location;
   final S3Server s3 = S3Server.shared();
   final S3Proxy s3Proxy = new S3Proxy(s3);
@@ -55,9 +46,9 @@ final class Deployment implements AutoCloseable {
 
   Deployment(Path folder, Duration retention, Random random) throws Exception {
     this.folder = folder;
-    copy = folder.resolve("lake");
-    location = "s3://lake" + copy;
+    location = "s3://lake" + folder.resolve("lake");
     storage = S3Server.open(location, s3.port());
+    copy = new WarehouseCopy(storage, folder.resolve("lake"));
     zooKeeper = new Ensemble(folder.resolve("zookeeper"));
     zooKeeperCable = new Cable(zooKeeper);
     databases =
@@ -119,54 +110,11 @@ final class Deployment implements AutoCloseable {
             .toArray());
   }
 
-  /**
-   * Brings {@link #copy} up to date. The mirrors' tables of versions come first, so that it has all
-   * that they name.
-   */
-  void copyWarehouse() throws IOException {
-    Set<String> copied = new HashSet<>();
-    List<String> versions =
-        List.of("_iceberg/_lockstep/iceberg_versions", "_lockstep/delta_versions");
-    for (String top : Iterables.concat(versions, FOLDERS)) {
-      for (Storage.Entry entry : storage.walk(top)) {
-        Path file = copy.resolve(entry.path());
-        boolean isLaterVersion =
-            FOLDERS.contains(top)
-                && versions.stream().anyMatch(entry.path()::startsWith)
-                && entry.path().matches(".*(\\.json|/_delta_log/.*)");
-        // A hint may be newer than the listing, and readers can do without.
-        boolean isHint = entry.path().matches(".*/(version-hint.text|_last_checkpoint)");
-        if (!isLaterVersion
-            && !isHint
-            && copied.add(entry.path())
-            && !(entry.path().endsWith(".parquet") && Files.exists(file))) {
-          copy(entry.path(), file);
-        }
-      }
-    }
-    try (Stream<Path> files = Files.walk(copy)) {
-      for (Path file : files.filter(Files::isRegularFile).toList()) {
-        if (!copied.contains(copy.relativize(file).toString())) {
-          Files.delete(file);
-        }
-      }
-    }
-  }
-
   @Override
   public void close() throws Exception {
     services.forEach(Service::close);
     IOUtils.closeAll(
         Iterables.concat(databases, List.of(zooKeeperCable, zooKeeper, s3Relay, s3Proxy)));
-  }
-
-  private void copy(String path, Path file) throws IOException {
-    Files.createDirectories(file.getParent());
-    try {
-      Files.write(file, storage.read(path));
-    } catch (NoSuchFileException e) {
-      Files.deleteIfExists(file);
-    }
   }
 
   private void start(String name, Map<String, String> variables, String... arguments)

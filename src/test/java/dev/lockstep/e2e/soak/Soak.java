@@ -121,7 +121,7 @@ final class Soak implements AutoCloseable {
     try (deployment) {
       threads.awaitTermination(1, TimeUnit.MINUTES);
       deployment.services.forEach(Service::close);
-      deployment.copyWarehouse();
+      deployment.copy.refresh();
     }
   }
 

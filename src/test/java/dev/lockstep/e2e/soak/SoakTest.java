@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
-/** {@code bin/soak} runs these at length. */
+/** Only {@code bin/soak} runs these, since they need both cores for minutes. */
 @Timeout(value = 30, unit = TimeUnit.DAYS)
 class SoakTest {
   private static final Duration SAMPLE_INTERVAL = Duration.ofMinutes(5);
@@ -30,10 +30,11 @@ class SoakTest {
 
   /** The checker must outlast the longest pause, so that is the retention. */
   @Test
+  @EnabledIfSystemProperty(named = "soak.faults", matches = "\\d+")
   void everyCommitHoldsThroughFaultsAndAPlantedOneIsNoticed() throws Exception {
     try (Soak soak = new Soak(folder, Duration.ofMinutes(4), Seeds.one())) {
       soak.awaitRecovery();
-      soak.inject(Integer.getInteger("soak.faults", 3));
+      soak.inject(Integer.getInteger("soak.faults"));
       soak.deployment.services.forEach(
           service -> assertThatCode(service::supervise).doesNotThrowAnyException());
       assertThat(soak.deployment.command("verify").code()).isZero();
@@ -62,7 +63,7 @@ class SoakTest {
           samples.put(service.name + ", open files", usage.openFiles());
         }
         List<Storage.Entry> files = new ArrayList<>();
-        for (String top : Deployment.FOLDERS) {
+        for (String top : WarehouseCopy.FOLDERS) {
           files.addAll(soak.deployment.storage.walk(top));
         }
         samples.put("warehouse, files", (long) files.size());

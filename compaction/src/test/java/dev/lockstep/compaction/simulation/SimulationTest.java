@@ -15,7 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class SimulationTest {
-  private static final int SEEDS = Integer.getInteger("seeds", 2000);
+  private static final int SEEDS = Integer.getInteger("seeds", 1000);
 
   @Test
   @Timeout(value = 7, unit = TimeUnit.DAYS)

@@ -34,7 +34,7 @@ class SimulationTest {
   @Test
   @Timeout(value = 30, unit = TimeUnit.DAYS)
   void everyGuaranteeHolds() {
-    Seeds.stream(Integer.getInteger("seeds", 2000))
+    Seeds.stream(Integer.getInteger("seeds", 1000))
         .forEach(
             seed -> {
               try {

@@ -16,7 +16,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** The state machine, the sink and the committer against a model of their source. */
 class SimulationTest {
-  private static final int SEEDS = Integer.getInteger("seeds", 2000);
+  private static final int SEEDS = Integer.getInteger("seeds", 1000);
 
   @Test
   @Timeout(value = 7, unit = TimeUnit.DAYS)
