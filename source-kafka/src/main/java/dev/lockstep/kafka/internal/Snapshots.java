@@ -124,16 +124,20 @@ final class Snapshots {
     } else if (!part.open && part.replaces) {
       tables.lapse(row.table(), "had rows of its snapshot arrive after that had seemed whole");
       return;
+    } else if (part.ended && row.processed() > part.until) {
+      // Another snapshot of the same state follows at once, and its end must be waited for too.
+      part.ended = part.finished = state.finished = false;
     }
     if (!part.skipped && part.open) {
       outlet.begin(null, part.from / 1000);
       outlet.change(row.change());
     }
     part.until = Math.max(part.until, row.processed());
-    part.ended |= row.origin().marker() == Event.Marker.LAST_OF_TABLE;
+    Event.Marker marker = row.origin().marker();
+    part.ended |= marker == Event.Marker.LAST_OF_TABLE || marker == Event.Marker.LAST;
     state.sent = Math.max(state.sent, row.slot().sent());
     overSince = NEVER;
-    if (row.origin().marker() == Event.Marker.LAST) {
+    if (marker == Event.Marker.LAST) {
       finish(row.origin().place());
     }
   }
@@ -206,7 +210,6 @@ final class Snapshots {
   }
 
   private Part begin(Event row, TableState table, TableState.Moment id) {
-
     Part earlier = table.snapshot;
     Part part = new Part();
     part.id = id;
@@ -216,7 +219,7 @@ final class Snapshots {
     part.mayBeAhead = inbox.log.window().last() != null || state.finished || state.aheadUntil > 0;
     boolean hasRows =
         table.status == TableState.Status.FOLLOWED
-            && !(earlier != null && earlier.open && earlier.replaces);
+            && !(earlier != null && earlier.open && earlier.replaces && !earlier.finished);
     part.replaces =
         requireNonNull(inbox.feeds.find(row.table())).hasAllFrom(row)
             && (debezium.snapshotsReplace() || !hasRows);

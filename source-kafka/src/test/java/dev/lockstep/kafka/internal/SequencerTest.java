@@ -65,6 +65,18 @@ class SequencerTest {
   }
 
   @Test
+  void aFilteredSnapshotThatFollowsTheFirstAtOnceIsMergedIntoIt() {
+    simulation.snapshotsReplace = false;
+    simulation.database.commit(++broker.now, 0, false);
+    simulation.producer.loses = record -> record.partition() == 1;
+    snapshotOf("a");
+    broker.now += 10;
+    simulation.database.commit(broker.now, 0, false);
+    simulation.catchUp();
+    assertThat(simulation.lake.stopped).isEmpty();
+  }
+
+  @Test
   void aNewPipelineStopsATableWhoseFirstRecordsAreGone() {
     broker.expire(ModelDebezium.topicOf("a"));
     commit();

@@ -14,6 +14,7 @@ final class Settings {
 
   static Debezium debezium(
       boolean requiresTransactions,
+      boolean snapshotsReplace,
       Predicate<TableName> selected,
       ConnectorFactory.LakeColumns lake) {
     Selection selection =
@@ -49,7 +50,7 @@ final class Settings {
         prefix + ".transaction",
         "heartbeat." + prefix,
         requiresTransactions,
-        true,
+        snapshotsReplace,
         ModelDebezium.PLACEHOLDER,
         Debezium.DecimalMode.PRECISE,
         List.of(),

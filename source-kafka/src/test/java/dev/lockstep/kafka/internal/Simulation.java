@@ -25,6 +25,7 @@ final class Simulation {
   ModelLake lake = new ModelLake();
   long heapBytes = 1 << 20;
   boolean requiresTransactions = true;
+  boolean snapshotsReplace = true;
 
   private final Random random;
   private ModelLake committed = lake.copy();
@@ -102,6 +103,7 @@ final class Simulation {
     Debezium settings =
         Settings.debezium(
             requiresTransactions,
+            snapshotsReplace,
             table -> !table.table().equals(ModelDatabase.UNSELECTED),
             table -> Optional.empty());
     return new Sequencer(

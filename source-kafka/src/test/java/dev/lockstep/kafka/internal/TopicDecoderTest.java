@@ -31,6 +31,7 @@ class TopicDecoderTest {
       new TopicDecoder(
           Settings.debezium(
               true,
+              true,
               table -> !table.table().equals("skipped"),
               table ->
                   Optional.of(RowType.of(new LogicalType[] {new IntType()}, new String[] {"id"}))));
