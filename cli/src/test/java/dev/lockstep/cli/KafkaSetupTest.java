@@ -202,7 +202,7 @@ class KafkaSetupTest extends KafkaTest {
     sql(
         "CREATE SCHEMA IF NOT EXISTS ops; CREATE TABLE IF NOT EXISTS ops.signals (id text PRIMARY"
             + " KEY, type text, data text)");
-    capture(ArrayUtils.add(settings, "signal.data.collection=ops.signals"));
+    capture(ArrayUtils.addAll(settings, "signal.data.collection=ops.signals", "heartbeat.interval.ms=1000"));
     awaitRecords(topicOf("t"), 1);
   }
 

@@ -6,8 +6,8 @@ import java.util.function.LongSupplier;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /**
- * A time in which the topics bring nothing to pass on. One that lasts shows that the connector is
- * idle.
+ * A time in which the topics bring nothing to pass on. The connector may be idle or dead, and only
+ * its heartbeats tell which.
  */
 final class Lull {
   private final Debezium debezium;
@@ -20,6 +20,9 @@ final class Lull {
 
   /** The last heartbeat's time, as of the last look. */
   private long heartbeat;
+
+  /** Whether the last look found a newer heartbeat than the look before it. */
+  private boolean wasAlive;
 
   Lull(Debezium debezium, Inbox inbox, Snapshots snapshots, LongSupplier clock) {
     this.debezium = debezium;
@@ -36,6 +39,11 @@ final class Lull {
     return underWay && inbox.horizon().isQuietSince(since);
   }
 
+  /** Whether it has lasted with no heartbeat at all in the topics. */
+  boolean lacksHeartbeats() {
+    return isLong() && lookedAt > since && heartbeat == 0;
+  }
+
   /** Returns a time before which no transaction is left, or 0. */
   long goOn() throws IOException {
     long now = clock.getAsLong();
@@ -43,6 +51,7 @@ final class Lull {
       underWay = true;
       since = lookedAt = now;
       heartbeat = 0;
+      wasAlive = false;
     }
     if (!inbox.horizon().isQuietSince(lookedAt)) {
       return 0;
@@ -59,13 +68,16 @@ final class Lull {
             .anyMatch(partition -> partition.firstChange() != null)) {
       return 0;
     }
-    snapshots.reached(Long.MAX_VALUE);
+    if (wasAlive || !debezium.requiresTransactions()) {
+      snapshots.reached(Long.MAX_VALUE);
+    }
     long earlier = heartbeat;
     heartbeat =
         inbox.tails(List.of(debezium.heartbeatTopic())).stream()
             .mapToLong(ConsumerRecord::timestamp)
             .max()
             .orElse(0);
-    return Math.max(earlier, snapshot.sent);
+    wasAlive = earlier > 0 && heartbeat > earlier;
+    return snapshot.isSettled() ? Math.max(earlier, snapshot.sent) : 0;
   }
 }

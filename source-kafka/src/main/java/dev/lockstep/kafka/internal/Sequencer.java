@@ -98,6 +98,9 @@ final class Sequencer implements AutoCloseable {
       return "Transaction %s is older than those that the lake has. The pipeline waits for a newer one, which shows whether the connector is repeating itself or the database's clock was set back."
           .formatted(doubted.id());
     }
+    if (snapshots.state().aheadUntil > 0 && lull.lacksHeartbeats()) {
+      return "Debezium's last snapshot may be newer than the transactions in Kafka. It appears with the database's next transaction. To have it appear while the database is idle, set heartbeat.interval.ms on the connector.";
+    }
     return stall == null ? null : stall.describe(now);
   }
 
@@ -184,8 +187,11 @@ final class Sequencer implements AutoCloseable {
       snapshots.pass(event);
     } else {
       emitter.emit(event);
-      time =
-          Math.max(time, event.op() == Event.Op.INCREMENTAL ? 0 : event.origin().micros() / 1000);
+      if (event.op() != Event.Op.INCREMENTAL) {
+        long millis = event.origin().micros() / 1000;
+        snapshots.reached(millis);
+        time = Math.max(time, millis);
+      }
     }
     partition.passLoose();
     return true;

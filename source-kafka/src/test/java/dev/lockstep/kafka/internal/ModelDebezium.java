@@ -21,6 +21,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 /** Sends a model database's snapshots and log as Debezium does, at least once. */
 final class ModelDebezium {
   static final String PREFIX = "p";
+  static final String HEARTBEATS = "heartbeat." + PREFIX;
   static final String PLACEHOLDER = "unavailable";
 
   private static final String SCHEMA =
@@ -56,6 +57,7 @@ final class ModelDebezium {
   private boolean beginsAgain;
 
   private long nanos;
+  private long beatAt;
 
   /** Whether a restart in the middle of a transaction sends a BEGIN, and counts from there. */
   boolean renumbers;
@@ -64,6 +66,7 @@ final class ModelDebezium {
   final Set<String> emptied = new HashSet<>();
 
   boolean sendsMetadata = true;
+  boolean sendsHeartbeats = true;
   boolean omitsBodies;
 
   /** Whether a TRUNCATE is in no transaction, as in MySQL. */
@@ -143,6 +146,18 @@ final class ModelDebezium {
                     broker.now,
                     "incremental",
                     "null"));
+  }
+
+  /** Each second in which it has nothing else to send. */
+  void beat() {
+    if (sendsHeartbeats
+        && isIdle()
+        && producer.acknowledged() == producer.sent()
+        && broker.now >= beatAt + 1000) {
+      beatAt = broker.now;
+      broker.partitionsOf(HEARTBEATS, 1);
+      broker.append(new ProducerRecord<>(HEARTBEATS, 0, beatAt, null, "{}".getBytes(UTF_8)));
+    }
   }
 
   void storeOffset() {

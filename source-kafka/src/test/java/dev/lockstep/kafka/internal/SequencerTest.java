@@ -65,6 +65,50 @@ class SequencerTest {
   }
 
   @Test
+  void aSnapshotThatIsAheadOfTheLogOutwaitsADeadConnector() {
+    commit();
+    simulation.catchUp();
+    simulation.database.commit(++broker.now, 200, false);
+    snapshotOf("a");
+    long hourLater = broker.now + 3_600_000;
+    simulation.runUntil(() -> broker.now > hourLater);
+    assertThat(simulation.lake.loading).containsExactly("a");
+
+    simulation.catchUp();
+    assertThat(simulation.lake.stopped).isEmpty();
+  }
+
+  @Test
+  void withoutHeartbeatsASnapshotSaysThatItWaitsForATransaction() {
+    simulation.connector.sendsHeartbeats = false;
+    commit();
+    simulation.catchUp();
+    snapshotOf("a");
+    simulation.runUntil(() -> simulation.stall() != null);
+    assertThat(simulation.stall()).contains("next transaction", "heartbeat.interval.ms");
+
+    commit();
+    simulation.catchUp();
+    assertThat(simulation.stall()).isNull();
+  }
+
+  @Test
+  void aSnapshotThatRepeatsTheLastIsNotSplitByATransactionOfItsMillisecond() {
+    commit();
+    simulation.catchUp();
+    simulation.database.commit(++broker.now, 0, false);
+    snapshotOf("a");
+    simulation.connector.takeSnapshot(List.of("a"));
+    simulation.connector.step();
+    broker.now++;
+    simulation.drainConnector();
+    long now = broker.now;
+    simulation.runUntil(() -> broker.now > now + 60_000);
+    simulation.catchUp();
+    assertThat(simulation.lake.stopped).isEmpty();
+  }
+
+  @Test
   void aFilteredSnapshotThatFollowsTheFirstAtOnceIsMergedIntoIt() {
     simulation.snapshotsReplace = false;
     simulation.database.commit(++broker.now, 0, false);

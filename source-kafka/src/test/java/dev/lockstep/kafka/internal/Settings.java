@@ -48,7 +48,7 @@ final class Settings {
     return new Debezium(
         prefix,
         prefix + ".transaction",
-        "heartbeat." + prefix,
+        ModelDebezium.HEARTBEATS,
         requiresTransactions,
         snapshotsReplace,
         ModelDebezium.PLACEHOLDER,

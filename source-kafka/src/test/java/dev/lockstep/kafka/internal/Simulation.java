@@ -43,6 +43,7 @@ final class Simulation {
 
   /** The pipeline takes one turn, and starts first if it must. */
   void turn() {
+    connector.beat();
     try {
       sequencer = sequencer != null ? sequencer : start();
       sequencer.turn();

@@ -45,12 +45,6 @@ class SimulationTest {
             });
   }
 
-  /** Two blocking snapshots have one place, and a transaction ends in the second's millisecond. */
-  @Test
-  void aSnapshotThatRepeatsTheLastIsNotSplit() {
-    run(7092247121389L, simulation -> {});
-  }
-
   @Test
   void itNoticesATransactionThatIsTorn() {
     assertThatThrownBy(
