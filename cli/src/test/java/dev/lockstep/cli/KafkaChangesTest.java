@@ -87,7 +87,10 @@ class KafkaChangesTest extends KafkaTest {
             + " VALUES (1, 1, 1.5, 'x'), (2, 2, 2.5, 'y')",
         "CREATE TABLE other (id int PRIMARY KEY); INSERT INTO other VALUES (1)",
         "CREATE SCHEMA ops; CREATE TABLE ops.signals (id text PRIMARY KEY, type text, data text)");
-    capture("signal.data.collection=ops.signals", "table.include.list=public\\..*", "heartbeat.interval.ms=1000");
+    capture(
+        "signal.data.collection=ops.signals",
+        "table.include.list=public\\..*",
+        "heartbeat.interval.ms=1000");
     awaitRecords(topicOf("t"), 2);
     try (Running run = start()) {
       run.follow();

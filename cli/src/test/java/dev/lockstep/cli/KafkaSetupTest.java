@@ -202,7 +202,9 @@ class KafkaSetupTest extends KafkaTest {
     sql(
         "CREATE SCHEMA IF NOT EXISTS ops; CREATE TABLE IF NOT EXISTS ops.signals (id text PRIMARY"
             + " KEY, type text, data text)");
-    capture(ArrayUtils.addAll(settings, "signal.data.collection=ops.signals", "heartbeat.interval.ms=1000"));
+    capture(
+        ArrayUtils.addAll(
+            settings, "signal.data.collection=ops.signals", "heartbeat.interval.ms=1000"));
     awaitRecords(topicOf("t"), 1);
   }
 

@@ -110,6 +110,15 @@ final class Deployment implements AutoCloseable {
             .toArray());
   }
 
+  /** A killed reader's pin would hold up all cleaning for hours, so old ones go early. */
+  void removePinsOlderThan(Duration age) throws IOException {
+    for (Storage.Entry pin : storage.walk("_lockstep/pins")) {
+      if (pin.modified() < System.currentTimeMillis() - age.toMillis()) {
+        storage.delete(pin.path());
+      }
+    }
+  }
+
   @Override
   public void close() throws Exception {
     services.forEach(Service::close);

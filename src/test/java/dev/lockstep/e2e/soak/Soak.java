@@ -31,6 +31,7 @@ final class Soak implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofMinutes(6);
 
   final Deployment deployment;
+  private final Duration retention;
   private final Random random;
   private final Checker checker;
   private final Faults faults;
@@ -42,6 +43,7 @@ final class Soak implements AutoCloseable {
   private int mirrorChecks;
 
   Soak(Path folder, Duration retention, long seed) throws Exception {
+    this.retention = retention;
     random = new Random(seed);
     deployment = new Deployment(folder, retention, random);
     checker = new Checker(deployment);
@@ -69,6 +71,7 @@ final class Soak implements AutoCloseable {
       done += running.size();
       await("the faults have ended", () -> running.stream().allMatch(Future::isDone));
       awaitRecovery();
+      deployment.removePinsOlderThan(retention);
       say("%d faults survived: %s", done, injected);
     }
   }

@@ -99,7 +99,9 @@ final class Sequencer implements AutoCloseable {
           .formatted(doubted.id());
     }
     if (snapshots.state().aheadUntil > 0 && lull.lacksHeartbeats()) {
-      return "Debezium's last snapshot may be newer than the transactions in Kafka. It appears with the database's next transaction. To have it appear while the database is idle, set heartbeat.interval.ms on the connector.";
+      return "Debezium's last snapshot may be newer than the transactions in Kafka. It appears with"
+          + " the database's next transaction. To have it appear while the database is idle,"
+          + " set heartbeat.interval.ms on the connector.";
     }
     return stall == null ? null : stall.describe(now);
   }
