@@ -76,17 +76,15 @@ final class Assembly implements AutoCloseable {
 
   /** Has the partitions of those tables searched. */
   List<Lack> findLacks() {
+    if (transaction.resentAt() > 0) {
+      // No count would show that an event of its first part is lacking.
+      inbox.feeds.partitions().forEach(this::search);
+    }
     List<Lack> lacks = lacks();
     if (lacks.isEmpty()) {
       return lacks;
     }
-    for (Lack lack : lacks) {
-      for (Partition partition : inbox.feeds.partitionsOf(lack.table)) {
-        touched.add(partition);
-        partition.search(transaction.id(), this::passedOver);
-        collect(partition);
-      }
-    }
+    lacks.forEach(lack -> inbox.feeds.partitionsOf(lack.table).forEach(this::search));
     return lacks();
   }
 
@@ -116,6 +114,12 @@ final class Assembly implements AutoCloseable {
   public void close() {
     touched.forEach(Partition::passChanges);
     store.close();
+  }
+
+  private void search(Partition partition) {
+    touched.add(partition);
+    partition.search(transaction.id(), this::passedOver);
+    collect(partition);
   }
 
   private List<Lack> lacks() {

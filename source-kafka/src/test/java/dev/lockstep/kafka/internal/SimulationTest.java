@@ -45,6 +45,12 @@ class SimulationTest {
             });
   }
 
+  /** In this seed one of three runs leaves an uncounted event behind a later transaction's. */
+  @Test
+  void aTransactionThatIsNumberedAnewKeepsAllOfItsFirstPart() {
+    run(2035425, simulation -> {});
+  }
+
   @Test
   void itNoticesATransactionThatIsTorn() {
     assertThatThrownBy(
