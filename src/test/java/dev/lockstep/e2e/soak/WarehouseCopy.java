@@ -62,7 +62,8 @@ final class WarehouseCopy {
   /** Returns false if the file has been cleaned away. */
   private boolean copy(String path) throws IOException {
     Path file = folder.resolve(path);
-    boolean neverChanges = path.matches(".*(\\.parquet|\\.avro|\\.metadata\\.json|/commits/.*|/_delta_log/.*)");
+    boolean neverChanges =
+        path.matches(".*(\\.parquet|\\.avro|\\.metadata\\.json|/commits/.*|/_delta_log/.*)");
     if (!current.contains(path) && !(neverChanges && Files.exists(file))) {
       Files.createDirectories(file.getParent());
       try {

@@ -18,13 +18,16 @@ import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.storage.Host;
 import dev.lockstep.table.internal.storage.Storage;
 import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.Collections;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -90,7 +93,14 @@ public final class WarehouseState {
 
   /** The commits that led here from an earlier one, oldest first. */
   public List<Commit> commitsAfter(long earlier) throws IOException {
-    return commits.readChain(earlier, head.number, head.id);
+    Deque<Commit> chain = new ArrayDeque<>();
+    walkBackTo(earlier, chain::addFirst);
+    return List.copyOf(chain);
+  }
+
+  /** Visits the same, newest first, for a range that may be too long for the heap. */
+  public void walkBackTo(long earlier, Consumer<Commit> visitor) throws IOException {
+    commits.walkBack(earlier, head.number, head.id, visitor);
   }
 
   /** Refuses a commit that has expired by this one. */

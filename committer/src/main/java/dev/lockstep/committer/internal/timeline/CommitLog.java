@@ -5,11 +5,11 @@ import dev.lockstep.table.internal.storage.RecentlyUsed;
 import dev.lockstep.table.internal.storage.Storage;
 import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.IOException;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.nio.file.NoSuchFileException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
 /** The files of commits. They never change, so recent ones are remembered. */
@@ -17,16 +17,18 @@ public final class CommitLog {
   private static final String FOLDER = "_lockstep/commits";
   private static final Pattern NAME = Pattern.compile("0\\d{19}\\.json");
 
-  private static final int MOST_REMEMBERED_FILES = 20_000;
+  /** Of the commits' files. On the heap they take about three times as much. */
+  private static final int MOST_REMEMBERED_BYTES = 8 << 20;
+
+  private static final int MOST_REMEMBERED_COMMITS = 500;
+
+  private record Remembered(Commit commit, int bytes) {}
 
   private final Storage storage;
-  private final RecentlyUsed<Long, Commit> recent =
+  private final RecentlyUsed<Long, Remembered> recent =
       new RecentlyUsed<>(
-          MOST_REMEMBERED_FILES,
-          commit ->
-              commit.instants().stream()
-                  .mapToLong(instant -> 4 + Operation.filesOf(instant.operations()).size())
-                  .sum());
+          MOST_REMEMBERED_BYTES,
+          entry -> Math.max(entry.bytes, MOST_REMEMBERED_BYTES / MOST_REMEMBERED_COMMITS));
 
   public CommitLog(Storage storage) {
     this.storage = storage;
@@ -38,21 +40,29 @@ public final class CommitLog {
 
   /** The commit point. Returns false if the number is taken. */
   public boolean create(Commit commit) throws IOException {
-    boolean created = storage.createIfAbsent(path(commit.number()), StoredJson.encode(commit));
+    byte[] stored = StoredJson.encode(commit);
+    boolean created = storage.createIfAbsent(path(commit.number()), stored);
     if (created) {
-      recent.put(commit.number(), commit);
+      recent.put(commit.number(), new Remembered(commit, stored.length));
     }
     return created;
   }
 
   public Optional<Commit> find(long number) throws IOException {
-    Commit remembered = recent.get(number);
+    Remembered remembered = recent.get(number);
     if (remembered != null) {
-      return Optional.of(remembered);
+      return Optional.of(remembered.commit);
     }
-    Optional<Commit> stored = StoredJson.find(storage, path(number), Commit.class);
-    stored.ifPresent(commit -> recent.put(number, commit));
-    return stored;
+    byte[] stored;
+    try {
+      stored = storage.read(path(number));
+    } catch (NoSuchFileException e) {
+      return Optional.empty();
+    }
+    Commit commit =
+        StoredJson.decode(stored, Commit.class, storage.location() + "/" + path(number));
+    recent.put(number, new Remembered(commit, stored.length));
+    return Optional.of(commit);
   }
 
   /** Reads a commit that is known to have been made. */
@@ -81,17 +91,21 @@ public final class CommitLog {
         .orElseThrow(() -> foreign(number));
   }
 
-  /** The commits after one and through another, each checked against its child's parent. */
-  public List<Commit> readChain(long after, long through, String lastId) throws IOException {
-    Deque<Commit> chain = new ArrayDeque<>();
+  /**
+   * Visits the commits after one and through another, newest first. Each is checked against its
+   * child's parent.
+   */
+  public void walkBack(long after, long through, String lastId, Consumer<Commit> visitor)
+      throws IOException {
+    String expected = lastId;
     for (long number = through; number > after; number--) {
       Commit commit = read(number);
-      if (!commit.id().equals(chain.isEmpty() ? lastId : chain.getFirst().parent())) {
+      if (!commit.id().equals(expected)) {
         throw foreign(number);
       }
-      chain.addFirst(commit);
+      visitor.accept(commit);
+      expected = commit.parent();
     }
-    return List.copyOf(chain);
   }
 
   /** The highest number that has a file, or {@code known} if none above it has. */
@@ -107,8 +121,9 @@ public final class CommitLog {
     if (storage.size(path).isPresent()) {
       storage.createIfAbsent(backup + "/" + padded(commit.number()) + ".json", storage.read(path));
     }
-    storage.replace(path, StoredJson.encode(commit));
-    recent.put(commit.number(), commit);
+    byte[] stored = StoredJson.encode(commit);
+    storage.replace(path, stored);
+    recent.put(commit.number(), new Remembered(commit, stored.length));
   }
 
   /** Only once the {@link Floor} has been raised that far. */

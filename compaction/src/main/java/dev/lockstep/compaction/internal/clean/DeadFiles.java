@@ -1,13 +1,10 @@
 package dev.lockstep.compaction.internal.clean;
 
-import static java.util.stream.Collectors.groupingBy;
-
 import dev.lockstep.committer.internal.read.DroppedTable;
 import dev.lockstep.committer.internal.state.PlacedRun;
 import dev.lockstep.committer.internal.state.TableState;
 import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.state.WarehouseState;
-import dev.lockstep.committer.internal.timeline.Commit;
 import dev.lockstep.committer.internal.timeline.Operation;
 import dev.lockstep.table.internal.parquet.DataFile;
 import dev.lockstep.table.internal.storage.DamagedFileException;
@@ -18,8 +15,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Finds the files that commits have removed, from the timeline alone. */
@@ -66,16 +63,22 @@ final class DeadFiles {
     for (long start = from; start < kept; start += interval - start % interval) {
       try {
         WarehouseState first = timeline.replayed(start);
-        Map<Integer, List<Operation>> expired =
-            operations(timeline.replayed(kept).commitsAfter(start)).stream()
-                .collect(groupingBy(Operation::table));
         Map<Integer, Set<String>> files = new HashMap<>();
-        for (Map.Entry<Integer, List<Operation>> table : expired.entrySet()) {
-          if (!table.getValue().stream().allMatch(Operation.Append.class::isInstance)) {
-            Set<String> had = paths(table.getValue());
-            had.addAll(filesOf(first, Set.of(table.getKey()), any -> true));
-            files.put(table.getKey(), had);
-          }
+        Set<Integer> losers = new HashSet<>();
+        forEachOperation(
+            timeline.replayed(kept),
+            start,
+            operation -> {
+              files
+                  .computeIfAbsent(operation.table(), table -> new HashSet<>())
+                  .addAll(paths(operation));
+              if (!(operation instanceof Operation.Append)) {
+                losers.add(operation.table());
+              }
+            });
+        files.keySet().retainAll(losers);
+        for (Map.Entry<Integer, Set<String>> table : files.entrySet()) {
+          table.getValue().addAll(filesOf(first, Set.of(table.getKey()), any -> true));
         }
         return files;
       } catch (DamagedFileException e) {
@@ -99,13 +102,14 @@ final class DeadFiles {
     // A restore or a tag may have reached back further, before the horizon moved.
     long revivedAt = latest.head().revivedAt();
     if (revivedAt > kept) {
-      needed.addAll(
-          paths(
-              operations(timeline.replayed(revivedAt).commitsAfter(kept)).stream()
-                  .filter(
-                      operation ->
-                          !(operation instanceof Operation.Keep keep && keep.tag().since() != null))
-                  .toList()));
+      forEachOperation(
+          timeline.replayed(revivedAt),
+          kept,
+          operation -> {
+            if (!(operation instanceof Operation.Keep keep && keep.tag().since() != null)) {
+              needed.addAll(paths(operation));
+            }
+          });
     }
     return needed;
   }
@@ -130,17 +134,16 @@ final class DeadFiles {
     return files;
   }
 
-  static List<Operation> operations(List<Commit> commits) {
-    return commits.stream()
-        .flatMap(commit -> commit.instants().stream())
-        .flatMap(instant -> instant.operations().stream())
-        .toList();
+  /** Those that led to a state from an earlier commit, in no promised order. */
+  static void forEachOperation(WarehouseState state, long earlier, Consumer<Operation> action)
+      throws IOException {
+    state.walkBackTo(
+        earlier,
+        commit -> commit.instants().forEach(instant -> instant.operations().forEach(action)));
   }
 
-  static Set<String> paths(List<Operation> operations) {
-    return Operation.filesOf(operations).stream()
-        .map(DataFile::path)
-        .collect(Collectors.toCollection(HashSet::new));
+  static List<String> paths(Operation operation) {
+    return Operation.filesOf(List.of(operation)).stream().map(DataFile::path).toList();
   }
 
   private static List<String> paths(Stream<PlacedRun> runs) {

@@ -80,9 +80,10 @@ final class Orphans {
     claimed.addAll(
         DeadFiles.filesOf(
             oldest, proof.tables().stream().map(TableEntry::id).collect(toSet()), any -> true));
-    claimed.addAll(
-        DeadFiles.paths(
-            DeadFiles.operations(timeline.latest().commitsAfter(oldest.head().number()))));
+    DeadFiles.forEachOperation(
+        timeline.latest(),
+        oldest.head().number(),
+        operation -> claimed.addAll(DeadFiles.paths(operation)));
     return found.without(claimed);
   }
 
