@@ -17,13 +17,7 @@ import org.junit.jupiter.api.Test;
 class LullTest extends MaintainedLakeTest {
   @Test
   void looksAtAQuietRemoteWarehouseThinOutUntilThisProcessCommits() throws IOException {
-    Storage remote =
-        new ForwardingStorage(storage()) {
-          @Override
-          public boolean isRemote() {
-            return true;
-          }
-        };
+    Storage remote = remote();
     TestWriter writer = new TestWriter(remote, "w");
     writer.write(T, insert(1L, "a")).commit();
     Lull lull = new Lull(Timeline.open(remote), Duration.ofSeconds(10));
@@ -49,6 +43,29 @@ class LullTest extends MaintainedLakeTest {
     }
     assertThat(secondsOfLooks(new Lull(Timeline.open(storage()), Duration.ofSeconds(10)), 40))
         .hasSize(40);
+  }
+
+  @Test
+  void aChangeIsNewsOnlyOnce() throws IOException {
+    Storage remote = remote();
+    TestWriter writer = new TestWriter(remote, "w");
+    writer.write(T, insert(1L, "a")).commit();
+    Timeline slow = Timeline.open(remote);
+    slow.latest();
+    writer.write(T, insert(1L, "b")).commit();
+    Lull lull = new Lull(slow, Duration.ofHours(1));
+    assertThat(secondsOfLooks(lull, 20)).containsExactly(1, 4, 16);
+    slow.latest();
+    assertThat(secondsOfLooks(lull, 20)).isEmpty();
+  }
+
+  private Storage remote() throws IOException {
+    return new ForwardingStorage(storage()) {
+      @Override
+      public boolean isRemote() {
+        return true;
+      }
+    };
   }
 
   private List<Integer> secondsOfLooks(Lull lull, int seconds) {

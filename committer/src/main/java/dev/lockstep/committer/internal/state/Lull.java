@@ -19,8 +19,10 @@ public final class Lull {
   /**
    * When this process last saw a warehouse, and last saw its tables change, in milliseconds since
    * 1970.
+   *
+   * @param commit the id of the last one seen, which is no news when a slower timeline comes to it
    */
-  private record Sight(long seenAt, long changedAt) {}
+  private record Sight(long seenAt, long changedAt, String commit) {}
 
   private static final Map<String, Sight> BY_LOCATION = new ConcurrentHashMap<>();
 
@@ -43,8 +45,11 @@ public final class Lull {
                   && !before.tables().equals(state.tables()));
       BY_LOCATION.merge(
           state.storage().location(),
-          new Sight(now, now),
-          (last, fresh) -> changed ? fresh : new Sight(now, last.changedAt));
+          new Sight(now, now, state.head().id()),
+          (last, fresh) ->
+              changed && (before == null || !fresh.commit.equals(last.commit))
+                  ? fresh
+                  : new Sight(now, last.changedAt, fresh.commit));
     }
   }
 
