@@ -49,6 +49,9 @@ final class Inbox {
   private long closelySurveyedAt;
   private boolean failed;
 
+  /** The transaction topic had been read to this offset when the last close survey began. */
+  private long surveyedAfter;
+
   /** The earliest of the partitions' frontiers. */
   private long frontier;
 
@@ -94,8 +97,10 @@ final class Inbox {
     return sent < frontier;
   }
 
+  /** The first part of one that was sent again may lie in topics that its END does not name. */
   boolean covers(Transaction transaction) {
-    return transaction.offset() < horizon.transactionsBefore();
+    return transaction.offset() < horizon.transactionsBefore()
+        && (transaction.resentAt() == 0 || transaction.offset() < surveyedAfter);
   }
 
   boolean coversFirstLoose() {
@@ -154,7 +159,10 @@ final class Inbox {
         failed |= clock.getAsLong() - now > SLOW_MILLIS;
         takeHorizon();
         surveyedAt = clock.getAsLong();
-        closelySurveyedAt = closely ? surveyedAt : closelySurveyedAt;
+        if (closely) {
+          closelySurveyedAt = surveyedAt;
+          surveyedAfter = log.cursor();
+        }
       } else if (outgrown && Math.abs(now - horizon.takenAt()) >= SHORTEST_HORIZON_MILLIS) {
         takeHorizon();
       } else {

@@ -45,10 +45,11 @@ class SimulationTest {
             });
   }
 
-  /** In this seed one of three runs leaves an uncounted event behind a later transaction's. */
+  /** In these seeds an uncounted event lies behind a later transaction's, or in a new topic. */
   @Test
   void aTransactionThatIsNumberedAnewKeepsAllOfItsFirstPart() {
     run(2035425, simulation -> {});
+    run(3108581, simulation -> {});
   }
 
   @Test
