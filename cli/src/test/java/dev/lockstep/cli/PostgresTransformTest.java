@@ -99,8 +99,8 @@ class PostgresTransformTest extends PostgresTest {
           "UPDATE people SET age = 3 WHERE age = 2");
       run.awaitRows(
           "public.people",
-          values(1, hashOf("CLEAR1"), "Oslo"),
-          values(3, hashOf("CLEAR9"), "Oslo"));
+          values(1, "Oslo", hashOf("CLEAR1")),
+          values(3, "Oslo", hashOf("CLEAR9")));
       assertThat(reloads("people")).isZero();
       assertThat(status("people").reason()).contains("'mobile'", "'phone' renamed");
 

@@ -111,6 +111,22 @@ class HoldTest extends LakeTest {
   }
 
   @Test
+  void aColumnThatIsAddedUnderAHoldKeepsItsPlace() throws IOException {
+    TableDefinition wide =
+        TableDefinition.builder("db.orders")
+            .column("id", type("BIGINT"))
+            .column("note", type("INT"))
+            .column("value", type("STRING"))
+            .primaryKey("id")
+            .build();
+    TestWriter writer = writer("w");
+    writer.write(ORDERS, insert(1L, "a")).commit();
+    writer.hold(ORDERS, false).alter(ORDERS, wide, Map.of()).commit();
+    writer.release(wide).commit();
+    assertThat(rows(ORDERS)).containsExactly(values(1L, null, "a"));
+  }
+
+  @Test
   void aLoadThatStartsOverForgetsWhatItHadGathered() throws IOException {
     TestWriter writer = writer("w");
     writer.hold(ORDERS, true).write(ORDERS, insert(1L, "cut short")).commit();

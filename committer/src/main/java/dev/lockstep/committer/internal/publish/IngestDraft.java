@@ -315,7 +315,8 @@ public final class IngestDraft {
   private static Schema join(
       TableName name, TableState table, TableState.Hold hold, Schema gathered) {
     TableState.Contents visible = table.visible();
-    if (visible == null || (hold.dropped().isEmpty() && hold.renamed().isEmpty())) {
+    if (visible == null
+        || (!hold.altered() && hold.dropped().isEmpty() && hold.renamed().isEmpty())) {
       return merge(name, table, visible, constrained(table, gathered));
     }
     return within(table, visible.schema(), new Alteration(gathered, hold.dropped(), hold.renamed()))

@@ -63,7 +63,8 @@ public record TableState(
   /**
    * One writer's hidden changes. It has no contents until the writer defines the table.
    *
-   * @param dropped the ids of the fields that the writer has dropped meanwhile
+   * @param altered whether the writer has altered the columns meanwhile, which sets their order
+   * @param dropped the ids of the fields that it has dropped
    * @param renamed those that it has renamed
    * @param truncated whether the writer has truncated it, which outdates all copied rows
    * @param superseded see {@link Operation.Supersede}
@@ -71,12 +72,13 @@ public record TableState(
   public record Hold(
       boolean replaces,
       @Nullable Contents contents,
+      boolean altered,
       List<Integer> dropped,
       List<Integer> renamed,
       boolean truncated,
       @JsonSetter(nulls = Nulls.AS_EMPTY) SortedSet<String> superseded) {
     Hold(boolean replaces, @Nullable Contents contents) {
-      this(replaces, contents, List.of(), List.of(), false, new TreeSet<>());
+      this(replaces, contents, false, List.of(), List.of(), false, new TreeSet<>());
     }
 
     /** Whether its release takes a visible run away. */
@@ -92,13 +94,14 @@ public record TableState(
       if (supersede.replaces()) {
         next.add(supersede.prefix());
       }
-      return new Hold(replaces, contents, dropped, renamed, truncated, next);
+      return new Hold(replaces, contents, altered, dropped, renamed, truncated, next);
     }
 
     Hold after(Alteration alteration) {
       return new Hold(
           replaces,
           contents,
+          true,
           Stream.concat(dropped.stream(), alteration.dropped().stream()).toList(),
           Stream.concat(renamed.stream(), alteration.renamed().stream()).toList(),
           truncated,
@@ -239,7 +242,8 @@ public record TableState(
     if (operation instanceof Operation.Truncate) {
       Contents empty = new Contents(requireNonNull(contents).schema, RunList.EMPTY);
       return holds.containsKey(writer)
-          ? withHold(writer, new Hold(true, empty, List.of(), List.of(), true, new TreeSet<>()))
+          ? withHold(
+              writer, new Hold(true, empty, false, List.of(), List.of(), true, new TreeSet<>()))
           : with(writer, empty);
     }
     if (operation instanceof Operation.Hold hold) {
@@ -298,6 +302,7 @@ public record TableState(
             new Hold(
                 hold.replaces,
                 contents,
+                hold.altered,
                 hold.dropped,
                 hold.renamed,
                 hold.truncated,
