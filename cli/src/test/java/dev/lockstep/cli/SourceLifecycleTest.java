@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.JobClient;
@@ -236,7 +237,10 @@ class SourceLifecycleTest extends PostgresTest {
     try {
       await().atMost(Duration.ofMinutes(1)).untilAsserted(this::assertInStep);
     } finally {
+      CompletableFuture<?> ended = client.getJobExecutionResult();
       client.cancel().get();
+      // It writes a last heartbeat as it ends.
+      await().atMost(Duration.ofMinutes(1)).until(ended::isDone);
     }
     assertThat(Lakes.completed(lake, Action.LOAD)).hasSize(loads);
   }
