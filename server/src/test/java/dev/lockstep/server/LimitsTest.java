@@ -92,6 +92,24 @@ class LimitsTest extends ServerTest {
     await().until(() -> metric("lockstep_sql_connections") == 0);
   }
 
+  @Test
+  void anIntervalThatTheBinaryFormCannotHoldIsOutOfRange() throws Exception {
+    serve();
+    byte[] days = HexFormat.of().parseHex("00000000000000007fffffff00000000");
+    try (RawClient client = new RawClient(server.sqlPort())) {
+      assertThat(
+              client.allRepliesTo(
+                  Bytes.concat(
+                      RawClient.startup(),
+                      message('P', "", "SELECT $1", (short) 1, PgType.INTERVAL.oid),
+                      message(
+                          'B', "", "", (short) 1, (short) 1, (short) 1, days, (short) 1, (short) 1),
+                      message('E', "", 0),
+                      message('S'))))
+          .contains("E[22003]");
+    }
+  }
+
   /**
    * Each message of a valid exchange is damaged at random. The server must answer with an error of
    * the client's, or hang up.

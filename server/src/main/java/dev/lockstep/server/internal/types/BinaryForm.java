@@ -44,7 +44,19 @@ public final class BinaryForm {
       writeArray((List<?>) value, type.getChildren().get(0), zone, out);
       return;
     }
-    switch (wire.element()) {
+    try {
+      writeScalar(value, type, wire.element(), zone, out);
+    } catch (ArithmeticException e) {
+      throw new SqlError(
+          SqlError.OUT_OF_RANGE,
+          "The value %s is too large for PostgreSQL's binary form. Cast it to text."
+              .formatted(value));
+    }
+  }
+
+  private static void writeScalar(
+      Object value, LogicalType type, PgType wire, ZoneId zone, ByteBuf out) {
+    switch (wire) {
       case BOOL -> out.writeBoolean((Boolean) value);
       case INT2 -> out.writeShort(((Number) value).intValue());
       case INT4, OID -> out.writeInt(((Number) value).intValue());
