@@ -16,7 +16,7 @@ class SilentConnectionTest extends PostgresTest {
       run.follow("INSERT INTO t VALUES (1)");
       relay.silence(Integer.parseInt(value("SELECT client_port FROM pg_stat_replication")));
       run.follow("INSERT INTO t VALUES (2)");
+      run.until(() -> assertThat(messages.toString()).contains("gone silent"));
     }
-    assertThat(messages.toString()).contains("gone silent");
   }
 }
