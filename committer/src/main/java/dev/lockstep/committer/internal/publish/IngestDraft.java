@@ -315,6 +315,7 @@ public final class IngestDraft {
   private static Schema join(
       TableName name, TableState table, TableState.Hold hold, Schema gathered) {
     TableState.Contents visible = table.visible();
+    // A hold of format 1 shows an alteration only by what it has dropped or renamed.
     if (visible == null
         || (!hold.altered() && hold.dropped().isEmpty() && hold.renamed().isEmpty())) {
       return merge(name, table, visible, constrained(table, gathered));

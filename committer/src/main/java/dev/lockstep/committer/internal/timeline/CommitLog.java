@@ -17,7 +17,7 @@ public final class CommitLog {
   private static final String FOLDER = "_lockstep/commits";
   private static final Pattern NAME = Pattern.compile("0\\d{19}\\.json");
 
-  /** Of the commits' files. On the heap they take about three times as much. */
+  /** Of the commits' files, which take more on the heap. */
   private static final int MOST_REMEMBERED_BYTES = 8 << 20;
 
   private static final int MOST_REMEMBERED_COMMITS = 500;
