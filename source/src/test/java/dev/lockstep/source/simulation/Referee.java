@@ -99,11 +99,11 @@ final class Referee {
 
   /** The source tables that the pipeline follows, if all are live. */
   Optional<Set<TableName>> liveSources() throws IOException {
+    if (!lines().stream().allMatch(line -> line.state() == PipelineStatus.State.LIVE)) {
+      return Optional.empty();
+    }
     Set<TableName> sources = new HashSet<>();
     for (PipelineStatus.Line line : lines()) {
-      if (line.state() != PipelineStatus.State.LIVE) {
-        return Optional.empty();
-      }
       status()
           .storedTables(state, line.table())
           .values()

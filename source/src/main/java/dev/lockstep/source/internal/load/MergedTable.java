@@ -300,8 +300,9 @@ final class MergedTable {
     members.values().forEach(member -> member.widening = null);
   }
 
+  /** An idle shard is abandoned again, since a cancelled range may have sent rows meanwhile. */
   private void abandon(Member member) {
-    if (member.standing == Standing.WRITING) {
+    if (member.standing == Standing.WRITING || (bound && member.own != null)) {
       member.standing = Standing.IDLE;
       effects.emit(Change.abandonShard(lake(), member.label));
     }
