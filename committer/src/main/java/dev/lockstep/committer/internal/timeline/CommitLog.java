@@ -7,10 +7,10 @@ import dev.lockstep.table.internal.storage.StoredJson;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
+import org.apache.commons.lang3.StringUtils;
 
 /** The files of commits. They never change, so recent ones are remembered. */
 public final class CommitLog {
@@ -159,7 +159,7 @@ public final class CommitLog {
 
   /** A number as file names have it, so that they sort. */
   public static String padded(long number) {
-    return String.format(Locale.ROOT, "%020d", number);
+    return StringUtils.leftPad(Long.toString(number), 20, '0');
   }
 
   private static String path(long number) {

@@ -78,9 +78,14 @@ public final class MemoryStorage implements Storage {
 
   @Override
   public List<String> list(String folder) {
-    return files.subMap(folder + "/", folder + "0").keySet().stream()
+    return listAfter(folder, "");
+  }
+
+  @Override
+  public List<String> listAfter(String folder, String name) {
+    return files.subMap(folder + "/" + name, false, folder + "0", false).keySet().stream()
         .map(path -> path.substring(folder.length() + 1))
-        .filter(name -> !name.contains("/"))
+        .filter(below -> !below.contains("/"))
         .toList();
   }
 
