@@ -130,6 +130,32 @@ class PostgresSchemaTest extends PostgresTest {
   }
 
   @Test
+  void anEnumLabelThatCameAndWasRenamedUnseenLoadsOnlyTheTablesThatUsedIt() throws Exception {
+    sql(
+        "CREATE TYPE mood AS ENUM ('glad'); CREATE DOMAIN feeling AS mood",
+        "ALTER TABLE t ADD m mood, ADD ms mood[]",
+        "CREATE TABLE plain (id int PRIMARY KEY, m feeling)",
+        "CREATE TABLE listed (id int PRIMARY KEY, m mood[][])");
+    try (Running run = start()) {
+      run.follow();
+    }
+    sql(
+        "ALTER TYPE mood ADD VALUE 'sda'; ALTER TYPE mood ADD VALUE 'so \"so\", é'",
+        "UPDATE t SET m = 'so \"so\", é', ms = ARRAY['so \"so\", é', NULL]::mood[]",
+        "INSERT INTO plain VALUES (1, 'sda'); INSERT INTO listed VALUES (1, '{{glad,sda}}')",
+        "ALTER TYPE mood RENAME VALUE 'sda' TO 'sad'");
+    try (Running run = start()) {
+      run.until(
+          () -> {
+            assertThat(printed("plain", "m")).containsExactly("{\"m\":\"sad\"}");
+            assertThat(printed("listed", "m")).containsExactly("{\"m\":[[\"glad\",\"sad\"]]}");
+          });
+    }
+    assertThat(printed("t", "ms")).containsExactly("{\"ms\":[\"so \\\"so\\\", é\",null]}");
+    assertThat(reloads("t")).isZero();
+  }
+
+  @Test
   void aTableComesOnceItIsLoadedAndGoesWithItsTransaction() throws Exception {
     try (Running run = start()) {
       run.follow();

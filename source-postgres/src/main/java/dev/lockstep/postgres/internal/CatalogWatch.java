@@ -149,6 +149,12 @@ final class CatalogWatch implements AutoCloseable {
     }
   }
 
+  /** By column number, as of the last look. */
+  Map<Integer, EnumColumn> enumsOf(Subscription followed) {
+    SystemCatalog.Entry now = entries.get(followed.table().name());
+    return now == null ? Map.of() : now.enums();
+  }
+
   void truncated(Subscription followed, int transaction) {
     refiled.remove(followed, transaction);
   }

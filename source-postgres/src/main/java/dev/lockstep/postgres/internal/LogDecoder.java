@@ -24,6 +24,7 @@ final class LogDecoder {
     @Nullable SourceTable table;
     @Nullable LoggedTable logged;
     int[] positions = {};
+    boolean hasEnums;
 
     Route(Subscription followed) {
       this.followed = followed;
@@ -109,6 +110,7 @@ final class LogDecoder {
       route.logged = shape;
       route.table = route.followed.table();
       route.positions = LoggedTable.positionsIn(route.table);
+      route.hasEnums = !watch.enumsOf(route.followed).isEmpty();
     }
     return route.followed.takes();
   }
@@ -150,7 +152,7 @@ final class LogDecoder {
   }
 
   /** A large value that an update left alone (u) is not sent again. */
-  private static byte[] @Nullable [] tuple(Route route, ByteBuffer message, BitSet omitted) {
+  private byte[] @Nullable [] tuple(Route route, ByteBuffer message, BitSet omitted) {
     byte[] @Nullable [] cells = new byte[route.followed.table().columns().size()][];
     for (int i = 0, count = message.getShort(); i < count; i++) {
       byte kind = message.get();
@@ -162,6 +164,20 @@ final class LogDecoder {
         omitted.set(route.positions[i]);
       }
     }
+    if (route.hasEnums) {
+      checkLabels(route.followed, cells);
+    }
     return cells;
+  }
+
+  private void checkLabels(Subscription followed, byte[] @Nullable [] cells) {
+    Map<Integer, EnumColumn> enums = watch.enumsOf(followed);
+    for (int i = 0; i < cells.length; i++) {
+      SourceTable.Column column = followed.table().columns().get(i);
+      EnumColumn now = enums.get(column.number());
+      if (now != null && cells[i] != null && now.hasRenamed(column, cells[i])) {
+        followed.reload("has rows with an enum label that has been renamed");
+      }
+    }
   }
 }

@@ -21,6 +21,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -62,6 +63,7 @@ final class SystemCatalog {
    * A table, and what it takes to follow its DDL.
    *
    * @param initial by number, the cell of a column in rows that are older than it
+   * @param enums by number
    * @param gaps those of its obstacles that keep rows out of the log
    * @param unidentified those of its tables that must log whole rows and do not
    */
@@ -69,6 +71,7 @@ final class SystemCatalog {
       CatalogTable listing,
       TableRows rows,
       Map<Integer, byte[]> initial,
+      Map<Integer, EnumColumn> enums,
       List<String> gaps,
       List<Relation> unidentified) {
     SourceTable table() {
@@ -198,9 +201,15 @@ final class SystemCatalog {
     boolean whole = needsWholeRows ? table.identity() == 'f' : rows.logsWholeRows();
     List<SourceTable.Column> columns = new ArrayList<>();
     Map<Integer, PostgresFingerprint.Attribute> marks = new HashMap<>();
+    Map<Integer, EnumColumn> enums = new HashMap<>();
     for (TableRows.Attribute attribute : rows.attributes()) {
       if (!attribute.dropped()) {
-        columns.add(types.column(attribute, isLogged(attribute)));
+        SourceTable.Column column = types.column(attribute, isLogged(attribute));
+        columns.add(column);
+        Set<String> labels = types.labels(attribute.type());
+        if (!labels.isEmpty()) {
+          enums.put(column.number(), new EnumColumn(column, labels));
+        }
         marks.put(
             attribute.number(),
             new PostgresFingerprint.Attribute(
@@ -260,6 +269,7 @@ final class SystemCatalog {
         new CatalogTable(described, obstacles, unique.stream().map(rows::namesOf).toList()),
         rows,
         initialValues(rows, described, initials),
+        enums,
         gaps,
         needsWholeRows
             ? Stream.concat(Stream.of(table), rows.leaves().stream())

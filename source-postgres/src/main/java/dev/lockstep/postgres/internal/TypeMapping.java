@@ -1,5 +1,7 @@
 package dev.lockstep.postgres.internal;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.lockstep.source.internal.connector.SourceTable;
 import dev.lockstep.source.internal.jdbc.Sql;
 import dev.lockstep.table.internal.schema.ColumnTypes;
@@ -46,7 +48,8 @@ final class TypeMapping {
         ARRAY(SELECT oid || ' ' || enumlabel FROM pg_enum WHERE enumtypid = t.oid ORDER BY oid)
           || ARRAY(SELECT current_setting('lc_monetary') WHERE t.typname = 'money')
           || ARRAY(SELECT current_setting('search_path') WHERE t.typname LIKE 'reg%' AND t.typinput::text LIKE 'reg%'),
-        ARRAY(SELECT atttypid::int8 FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0 ORDER BY attnum)
+        ARRAY(SELECT atttypid::int8 FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0 ORDER BY attnum),
+        t.typtype = 'e'
       FROM pg_type t LEFT JOIN pg_type e ON e.oid = t.typelem AND e.typarray = t.oid
       WHERE t.oid = ?::oid
       """;
@@ -59,9 +62,10 @@ final class TypeMapping {
       long element,
       boolean commas,
       List<String> labels,
-      List<Long> fields) {
+      List<Long> fields,
+      boolean isEnum) {
     /** A type that was dropped since its column was logged. */
-    static final Type GONE = new Type("", false, 0, -1, 0, true, List.of(), List.of());
+    static final Type GONE = new Type("", false, 0, -1, 0, true, List.of(), List.of(), false);
   }
 
   private final Connection connection;
@@ -135,6 +139,20 @@ final class TypeMapping {
     return found;
   }
 
+  /** The labels of an enum, also below a domain or in an ARRAY. Other types have none. */
+  Set<String> labels(long oid) throws SQLException {
+    Type type = describe(oid);
+    if (type.base != 0) {
+      return labels(type.base);
+    }
+    if (type.element != 0) {
+      return ColumnTypes.isNested(of(oid, -1)) ? labels(type.element) : Set.of();
+    }
+    return type.isEnum
+        ? type.labels.stream().map(label -> label.split(" ", 2)[1]).collect(toSet())
+        : Set.of();
+  }
+
   private LogicalType of(long oid, int modifier) throws SQLException {
     Type type = describe(oid);
     if (type.base != 0) {
@@ -195,6 +213,7 @@ final class TypeMapping {
         row.getLong(5),
         row.getBoolean(6),
         List.of((String[]) row.getArray(7).getArray()),
-        List.of((Long[]) row.getArray(8).getArray()));
+        List.of((Long[]) row.getArray(8).getArray()),
+        row.getBoolean(9));
   }
 }
