@@ -23,7 +23,9 @@ public final class MaintenanceRun {
     StreamExecutionEnvironment job = new StreamExecutionEnvironment(flink);
     job.setParallelism(parallelism);
     MaintenanceJob.addTo(job, options);
-    try (EmbeddedFlink running = EmbeddedFlink.start(job.getStreamGraph().getJobGraph(), flink)) {
+    try (ScratchFolder scratch = ScratchFolder.create();
+        EmbeddedFlink running =
+            EmbeddedFlink.start(job.getStreamGraph().getJobGraph(), scratch.addTo(flink))) {
       CompletableFuture<Optional<Throwable>> ended = running.ended();
       CompletableFuture.anyOf(ended, stop).join();
       Optional<Throwable> failure = ended.getNow(Optional.empty());

@@ -33,7 +33,6 @@ import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.runtime.jobgraph.SavepointRestoreSettings;
 import org.apache.flink.runtime.state.storage.JobManagerCheckpointStorage;
 import org.apache.flink.streaming.api.graph.StreamGraph;
-import org.apache.flink.util.FileUtils;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a pipeline in this process. Nothing is created before every check has passed. */
@@ -72,14 +71,13 @@ public final class PipelineRun {
     int tables = check(/* everyTable= */ false).size();
     Timeline timeline = Timeline.create(storage);
     StateFolder state = stateIn(timeline.marker());
-    Path scratch = Files.createTempDirectory("lockstep-run");
     try (timeline;
-        Closeable unusedScratch = () -> FileUtils.deleteDirectory(scratch.toFile());
+        ScratchFolder scratch = ScratchFolder.create();
         Closeable unusedLock = state.lock()) {
       PipelineCheck lake = new PipelineCheck(pipeline, reload, timeline.latest());
       Path released =
           lake.needsCheckpoint() && state.checkpoints().exist()
-              ? state.checkpoints().copyLatestTo(scratch)
+              ? state.checkpoints().copyLatestTo(scratch.path)
               : null;
       if (PipelineStatus.read(timeline.latest(), pipeline.writerName()).isPresent()) {
         state.checkpoints().delete();
@@ -94,13 +92,13 @@ public final class PipelineRun {
           storage.location(),
           state.log());
       CompletableFuture<Void> stop = stopSignal.get();
-      Configuration flink = configuration();
+      Configuration flink = scratch.addTo(configuration());
       Progress progress = new Progress(timeline, pipeline.writerName(), messages);
       try (EmbeddedFlink job =
           EmbeddedFlink.start(
               EmbeddedFlink.graph(pipeline, reload, flink, graph -> keepInMemory(graph, released)),
               flink)) {
-        if (new Supervisor(job, scratch, messages).watch(progress, stop)) {
+        if (new Supervisor(job, scratch.path, messages).watch(progress, stop)) {
           endSnapshot(timeline);
         }
       }
