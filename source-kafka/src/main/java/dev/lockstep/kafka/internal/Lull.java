@@ -24,6 +24,9 @@ final class Lull {
   /** Whether the last look found a newer heartbeat than the look before it. */
   private boolean wasAlive;
 
+  /** Whether the last look found no heartbeat, or the same as the look before it. */
+  private boolean wasSilent;
+
   Lull(Debezium debezium, Inbox inbox, Snapshots snapshots, LongSupplier clock) {
     this.debezium = debezium;
     this.inbox = inbox;
@@ -39,9 +42,9 @@ final class Lull {
     return underWay && inbox.horizon().isQuietSince(since);
   }
 
-  /** Whether it has lasted with no heartbeat at all in the topics. */
+  /** Whether it has lasted with no new heartbeat. */
   boolean lacksHeartbeats() {
-    return isLong() && lookedAt > since && heartbeat == 0;
+    return isLong() && wasSilent;
   }
 
   /** Returns a time before which no transaction is left, or 0. */
@@ -51,7 +54,7 @@ final class Lull {
       underWay = true;
       since = lookedAt = now;
       heartbeat = 0;
-      wasAlive = false;
+      wasAlive = wasSilent = false;
     }
     if (!inbox.horizon().isQuietSince(lookedAt)) {
       return 0;
@@ -78,6 +81,7 @@ final class Lull {
             .max()
             .orElse(0);
     wasAlive = earlier > 0 && heartbeat > earlier;
+    wasSilent = heartbeat == earlier;
     return snapshot.isSettled() ? Math.max(earlier, snapshot.sent) : 0;
   }
 }

@@ -101,7 +101,7 @@ final class Sequencer implements AutoCloseable {
     if (snapshots.state().aheadUntil > 0 && lull.lacksHeartbeats()) {
       return "Debezium's last snapshot may be newer than the transactions in Kafka. It appears with"
           + " the database's next transaction. To have it appear while the database is idle,"
-          + " set heartbeat.interval.ms on the connector.";
+          + " see that the connector runs, and has heartbeat.interval.ms set.";
     }
     return stall == null ? null : stall.describe(now);
   }

@@ -9,6 +9,8 @@ import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a {@link Sequencer} does where events are lost for good, or its rules are broken. */
 class SequencerTest {
@@ -78,11 +80,15 @@ class SequencerTest {
     assertThat(simulation.lake.stopped).isEmpty();
   }
 
-  @Test
-  void withoutHeartbeatsASnapshotSaysThatItWaitsForATransaction() {
-    simulation.connector.sendsHeartbeats = false;
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void withoutNewHeartbeatsASnapshotSaysThatItWaitsForATransaction(boolean hasOldOnes) {
+    simulation.connector.sendsHeartbeats = hasOldOnes;
     commit();
     simulation.catchUp();
+    broker.now += 1000;
+    simulation.connector.beat();
+    simulation.connector.sendsHeartbeats = false;
     snapshotOf("a");
     simulation.runUntil(() -> simulation.stall() != null);
     assertThat(simulation.stall()).contains("next transaction", "heartbeat.interval.ms");
