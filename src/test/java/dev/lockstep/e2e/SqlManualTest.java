@@ -94,6 +94,7 @@ class SqlManualTest {
       } finally {
         if (!lastResult.isDone()) {
           lastJob.cancel().get();
+          until(() -> assertThat(lastResult).isDone());
         }
       }
     }

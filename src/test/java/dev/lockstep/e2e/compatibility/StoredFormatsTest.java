@@ -25,6 +25,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.Configuration;
@@ -133,7 +134,9 @@ class StoredFormatsTest {
                   .containsExactlyInAnyOrderElementsOf(
                       Lakes.rows(sample.lake(), "default.ledger")));
     } finally {
+      CompletableFuture<?> ended = job.getJobExecutionResult();
       job.cancel().get();
+      until(() -> assertThat(ended).isDone());
     }
     assertThat(ingestedRows(sample)).isEqualTo(rowsWritten + 1);
   }
