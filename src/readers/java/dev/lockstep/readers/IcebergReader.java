@@ -35,7 +35,7 @@ import org.apache.iceberg.util.SnapshotUtil;
 
 /** Iceberg's own Java reader. */
 final class IcebergReader {
-  private static final Configuration HADOOP = CopiedBucket.configuration();
+  private static final Configuration HADOOP = SeaweedBucket.configuration();
 
   private IcebergReader() {}
 

@@ -36,7 +36,7 @@ import java.util.stream.IntStream;
 
 /** Delta Kernel, with its default engine. */
 final class KernelReader {
-  private static final Engine ENGINE = DefaultEngine.create(CopiedBucket.configuration());
+  private static final Engine ENGINE = DefaultEngine.create(SeaweedBucket.configuration());
 
   private KernelReader() {}
 

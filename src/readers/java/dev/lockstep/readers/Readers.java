@@ -15,7 +15,7 @@ public final class Readers {
   /**
    * What to read.
    *
-   * @param target a table's URI or, for Spark, a statement
+   * @param target a table's URI, a statement for Spark, or where the bucket is
    * @param version the snapshot or version to read; null for the newest
    */
   record Request(String reader, String target, Long version) {}
@@ -35,6 +35,7 @@ public final class Readers {
             switch (request.reader) {
               case "iceberg" -> IcebergReader.read(request);
               case "kernel" -> KernelReader.read(request);
+              case "bucket" -> SeaweedBucket.connect(request.target);
               default -> SparkReader.run(request.target);
             };
       } catch (Exception e) {

@@ -8,6 +8,7 @@ import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.mirror.internal.Format;
 import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.storage.LocalStorage;
+import dev.lockstep.table.testing.S3Server;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
@@ -98,8 +99,9 @@ public enum OutsideReader {
   /** What the table of versions leads to, at one commit. Tables are rows of text by column. */
   public record Versions(long commit, Map<TableName, List<Map<String, String>>> tables) {}
 
-  /** Takes the URI of a warehouse. Only for the {@link #JAVA} readers. */
+  /** Takes the URI of a warehouse on the shared S3 server. Only for the {@link #JAVA} readers. */
   public Versions readAll(String warehouse) throws IOException {
+    ReaderProcess.java().ask("bucket", S3Server.shared().filerUrl(), null);
     String name = name().toLowerCase(Locale.ROOT);
     String versions =
         "%s/%s_lockstep/%s_versions"

@@ -54,7 +54,6 @@ final class Checker {
 
   /** Reads both mirrors with stock readers, and returns the earlier of their commits. */
   long checkMirrors() throws IOException {
-    deployment.copy.refresh();
     long earliest = Long.MAX_VALUE;
     for (OutsideReader reader : OutsideReader.JAVA) {
       OutsideReader.Versions mirror = reader.readAll(deployment.location);

@@ -28,7 +28,6 @@ import org.apache.flink.util.IOUtils;
 final class Deployment implements AutoCloseable {
   private static final String READY = "ing pipeline|Maintaining|postgresql://";
 
-  final WarehouseCopy copy;
   final String location;
   final S3Server s3 = S3Server.shared();
   final S3Proxy s3Proxy = new S3Proxy(s3);
@@ -46,9 +45,8 @@ final class Deployment implements AutoCloseable {
 
   Deployment(Path folder, Duration retention, Random random) throws Exception {
     this.folder = folder;
-    location = "s3://lake" + folder.resolve("lake");
+    location = S3Server.newLocation();
     storage = S3Server.open(location, s3.port());
-    copy = new WarehouseCopy(storage, folder.resolve("lake"));
     zooKeeper = new Ensemble(folder.resolve("zookeeper"));
     zooKeeperCable = new Cable(zooKeeper);
     databases =
@@ -108,6 +106,24 @@ final class Deployment implements AutoCloseable {
     return Outcome.of(
         withOptions(S3Server.optionsFor(s3.port()), ArrayUtils.addAll(arguments, "-w", location))
             .toArray());
+  }
+
+  /** All that the warehouse has. */
+  List<Storage.Entry> files() throws IOException {
+    List<Storage.Entry> files = new ArrayList<>();
+    for (String top : List.of("_lockstep", "_iceberg", "public", "shop", "ledger")) {
+      files.addAll(storage.walk(top));
+    }
+    return files;
+  }
+
+  /** Once nothing writes any more. */
+  void copyWarehouse() throws IOException {
+    for (Storage.Entry file : files()) {
+      Path copy = folder.resolve("lake").resolve(file.path());
+      Files.createDirectories(copy.getParent());
+      Files.write(copy, storage.read(file.path()));
+    }
   }
 
   /** A killed reader's pin would hold up all cleaning for hours, so old ones go early. */

@@ -124,7 +124,7 @@ final class Soak implements AutoCloseable {
     try (deployment) {
       threads.awaitTermination(1, TimeUnit.MINUTES);
       deployment.services.forEach(Service::close);
-      deployment.copy.refresh();
+      deployment.copyWarehouse();
     }
   }
 

@@ -12,7 +12,6 @@ import dev.lockstep.table.internal.storage.Storage;
 import dev.lockstep.table.testing.Seeds;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -62,10 +61,7 @@ class SoakTest {
           samples.put(service.name + ", threads", usage.threads());
           samples.put(service.name + ", open files", usage.openFiles());
         }
-        List<Storage.Entry> files = new ArrayList<>();
-        for (String top : WarehouseCopy.FOLDERS) {
-          files.addAll(soak.deployment.storage.walk(top));
-        }
+        List<Storage.Entry> files = soak.deployment.files();
         samples.put("warehouse, files", (long) files.size());
         samples.put(
             "warehouse, metadata in KB",

@@ -42,6 +42,7 @@ public final class S3Server {
   private final Path folder = Files.createTempDirectory("lockstep-s3");
   private final String adminSecret = RandomIds.next();
   private final int port = Ports.free();
+  private final int filerPort = Ports.free();
   private final Process process;
 
   private S3Server(Path weed) throws IOException {
@@ -77,7 +78,7 @@ public final class S3Server {
     for (String part : List.of("master", "volume", "filer")) {
       command.addAll(
           List.of(
-              "-%s.port=%d".formatted(part, Ports.free()),
+              "-%s.port=%d".formatted(part, part.equals("filer") ? filerPort : Ports.free()),
               "-%s.port.grpc=%d".formatted(part, Ports.free())));
     }
     ProcessBuilder builder =
@@ -107,6 +108,11 @@ public final class S3Server {
 
   public int port() {
     return port;
+  }
+
+  /** The bucket {@code lake} over plain HTTP. */
+  public String filerUrl() {
+    return "http://127.0.0.1:%d/buckets/lake".formatted(filerPort);
   }
 
   public ProcessHandle process() {
