@@ -189,8 +189,11 @@ final class MergedTable {
   /**
    * Emits what the shards' statuses and states add up to. Returns whether the columns have changed
    * since the last call.
+   *
+   * <p>A table without shards stays bound until its columns {@code haveLanded}. The next hold binds
+   * them by the last commit's names, and would write to one whose drop is on its way.
    */
-  boolean flush() {
+  boolean flush(boolean haveLanded) {
     Map<TableName, OutOfStep> behind = new TreeMap<>();
     for (Member member : members.values()) {
       if (member.status != null) {
@@ -202,7 +205,7 @@ final class MergedTable {
     }
     held = !behind.isEmpty();
     effects.emit(OutOfStep.statusOf(name, held ? OutOfStep.ofShards(behind) : null));
-    bound &= isFollowed();
+    bound &= hasShards() || redefined || !haveLanded;
     effects.emit(Change.tableState(name, isFollowed() ? Journal.encode(stored()) : null));
     boolean changed = redefined;
     redefined = false;
@@ -210,6 +213,10 @@ final class MergedTable {
   }
 
   boolean isFollowed() {
+    return bound || hasShards();
+  }
+
+  boolean hasShards() {
     return members.values().stream().anyMatch(member -> member.state != null);
   }
 
@@ -221,8 +228,10 @@ final class MergedTable {
       startOver();
       return;
     }
-    ShardColumns.Step step = requireNonNull(columns).tidy(neighbourColumns());
-    redefine(step.next(), step.kept());
+    if (hasShards()) {
+      ShardColumns.Step step = requireNonNull(columns).tidy(neighbourColumns());
+      redefine(step.next(), step.kept());
+    }
     if (held) {
       effects.emit(Change.release(lake()));
     }

@@ -22,6 +22,9 @@ final class MergedTables {
   /** By table, the serial with which its last refusal is taken back. */
   private final Map<TableName, Long> abandonedAt = new HashMap<>();
 
+  /** The tables whose columns have yet to land, each with the serial that they land with. */
+  private final Map<MergedTable, Long> redefining = new HashMap<>();
+
   private long redefinedAt;
 
   MergedTables(MergedTable.Writer writer, Map<TableName, StoredShards> stored) {
@@ -65,7 +68,10 @@ final class MergedTables {
   /** What it emits lands with a serial. */
   void flush(long serial) {
     for (MergedTable table : changed) {
-      redefinedAt = table.flush() ? serial : redefinedAt;
+      if (table.flush(!redefining.containsKey(table))) {
+        redefinedAt = serial;
+        redefining.put(table, serial);
+      }
     }
     changed.clear();
   }
@@ -79,6 +85,7 @@ final class MergedTables {
   Map<TableName, Resumption.Refusal> landed(
       Map<TableName, Resumption.Refusal> refusals, Journal journal) {
     Map<TableName, Resumption.Refusal> byTarget = new TreeMap<>(refusals);
+    redefining.values().removeIf(journal::hasLanded);
     byName.forEach(
         (name, table) -> {
           if (!table.isFollowed()) {
@@ -98,7 +105,7 @@ final class MergedTables {
             table.startOver();
             table.aliases().forEach(alias -> byTarget.put(alias, refusal));
             changed.add(table);
-          } else if (table.canTidy()) {
+          } else if (table.hasShards() ? table.canTidy() : !redefining.containsKey(table)) {
             changed.add(table);
           }
         });
