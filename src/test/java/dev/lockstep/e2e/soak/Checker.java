@@ -27,7 +27,7 @@ final class Checker {
 
   Checker(Deployment deployment) throws IOException {
     this.deployment = deployment;
-    timeline = Timeline.open(deployment.storage);
+    timeline = Timeline.open(new RecentReads(deployment.storage));
     checked = timeline.latest().head().number();
   }
 
