@@ -6,6 +6,7 @@ import com.google.common.base.Throwables;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.internal.parquet.ZstdLibrary;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
@@ -65,6 +66,8 @@ final class KafkaCluster implements Cluster {
   private @Nullable KafkaConsumer<byte[], byte[]> peeking;
 
   KafkaCluster(ClientSettings settings) throws IOException {
+    // Kafka's client uses zstd for the topics that have it.
+    ZstdLibrary.load();
     this.settings = settings;
     admin = call(() -> Admin.create(settings.asMap()));
   }

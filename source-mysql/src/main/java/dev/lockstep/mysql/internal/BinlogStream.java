@@ -10,6 +10,7 @@ import com.github.shyiko.mysql.binlog.event.EventHeaderV4;
 import com.github.shyiko.mysql.binlog.event.EventType;
 import com.github.shyiko.mysql.binlog.event.deserialization.EventDeserializer;
 import com.github.shyiko.mysql.binlog.network.ServerException;
+import dev.lockstep.table.internal.parquet.ZstdLibrary;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -185,6 +186,7 @@ final class BinlogStream implements AutoCloseable {
       }
       InputStream rest =
           new java.io.ByteArrayInputStream(payload, fields.position(), payload.length);
+      ZstdLibrary.load();
       BinlogEvent.Reader inner = new BinlogEvent.Reader();
       try (InputStream events = compressed ? new ZstdInputStream(rest) : rest) {
         for (BinlogEvent event = inner.next(events); event != null; event = inner.next(events)) {

@@ -2,6 +2,7 @@ package dev.lockstep.sql.internal.external;
 
 import com.github.luben.zstd.Zstd;
 import dev.lockstep.sql.internal.value.SqlError;
+import dev.lockstep.table.internal.parquet.ZstdLibrary;
 import io.airlift.compress.snappy.SnappyDecompressor;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -117,7 +118,10 @@ final class ParquetPages implements PageReader {
   private byte[] decompress(byte[] bytes, int size) throws IOException {
     return switch (chunk.getCodec()) {
       case UNCOMPRESSED -> bytes;
-      case ZSTD -> Zstd.decompress(bytes, size);
+      case ZSTD -> {
+        ZstdLibrary.load();
+        yield Zstd.decompress(bytes, size);
+      }
       case GZIP -> new GZIPInputStream(new ByteArrayInputStream(bytes)).readNBytes(size);
       case SNAPPY -> {
         byte[] page = new byte[size];

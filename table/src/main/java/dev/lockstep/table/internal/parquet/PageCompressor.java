@@ -12,9 +12,14 @@ import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 final class PageCompressor implements CompressionCodecFactory.BytesInputCompressor {
   private static final int LEVEL = 1;
 
-  private final ZstdCompressCtx zstd = new ZstdCompressCtx().setLevel(LEVEL);
+  private final ZstdCompressCtx zstd;
   private final Gathered page = new Gathered();
   private byte[] compressed = {};
+
+  PageCompressor() throws IOException {
+    ZstdLibrary.load();
+    zstd = new ZstdCompressCtx().setLevel(LEVEL);
+  }
 
   /** The result is valid until the next call, and Parquet copies it at once. */
   @Override

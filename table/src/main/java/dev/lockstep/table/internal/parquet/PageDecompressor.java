@@ -2,6 +2,7 @@ package dev.lockstep.table.internal.parquet;
 
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdDecompressCtx;
+import java.io.IOException;
 import java.util.Objects;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
@@ -13,7 +14,8 @@ final class PageDecompressor {
 
   private PageDecompressor() {}
 
-  static byte[] decompress(byte[] stored, int start, int length) {
+  static byte[] decompress(byte[] stored, int start, int length) throws IOException {
+    ZstdLibrary.load();
     byte[] content = new byte[Math.toIntExact(Zstd.getFrameContentSize(stored, start, length))];
     ZstdDecompressCtx zstd = Objects.requireNonNullElseGet(IDLE.poll(), ZstdDecompressCtx::new);
     try {

@@ -139,6 +139,10 @@ final class PageStream {
     if (!header.isSetCrc() || header.getCrc() != (int) crc.getValue()) {
       throw file.corrupt("a page's checksum does not match");
     }
-    return new Fetched(header, PageDecompressor.decompress(stored, start, compressed));
+    try {
+      return new Fetched(header, PageDecompressor.decompress(stored, start, compressed));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 }
