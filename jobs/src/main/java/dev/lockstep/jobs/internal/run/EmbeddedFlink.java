@@ -75,8 +75,12 @@ final class EmbeddedFlink implements AutoCloseable {
     flink.set(WebOptions.SUBMIT_ENABLE, false);
     flink.set(WebOptions.CANCEL_ENABLE, false);
     // The parts of one process cannot lose each other, but after a pause they would think so.
-    flink.set(HeartbeatManagerOptions.HEARTBEAT_TIMEOUT, LONGEST_PAUSE);
     flink.set(RpcOptions.ASK_TIMEOUT_DURATION, LONGEST_PAUSE);
+    if (!settings.containsKey(HeartbeatManagerOptions.HEARTBEAT_TIMEOUT.key())) {
+      flink.set(HeartbeatManagerOptions.HEARTBEAT_TIMEOUT, LONGEST_PAUSE);
+      // Each heartbeat leaves a cancelled timer on the heap until that timeout.
+      flink.set(HeartbeatManagerOptions.HEARTBEAT_INTERVAL, Duration.ofMinutes(10));
+    }
     settings.forEach(flink::setString);
     return flink;
   }
