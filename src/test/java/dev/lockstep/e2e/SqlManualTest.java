@@ -94,7 +94,7 @@ class SqlManualTest {
       } finally {
         if (!lastResult.isDone()) {
           lastJob.cancel().get();
-          until(() -> assertThat(lastResult).isDone());
+          await().atMost(Duration.ofMinutes(1)).until(lastResult::isDone);
         }
       }
     }
