@@ -25,8 +25,6 @@ final class MergedTables {
   /** The tables whose columns have yet to land, each with the serial that they land with. */
   private final Map<MergedTable, Long> redefining = new HashMap<>();
 
-  private long redefinedAt;
-
   MergedTables(MergedTable.Writer writer, Map<TableName, StoredShards> stored) {
     this.writer = writer;
     stored.forEach((name, shards) -> named(name).restore(shards));
@@ -69,7 +67,6 @@ final class MergedTables {
   void flush(long serial) {
     for (MergedTable table : changed) {
       if (table.flush(!redefining.containsKey(table))) {
-        redefinedAt = serial;
         redefining.put(table, serial);
       }
     }
@@ -78,7 +75,7 @@ final class MergedTables {
 
   /** The serial with which the lake gets the columns that {@link MergedTable#shard} tells of. */
   long definedAt() {
-    return changed.isEmpty() ? redefinedAt : Long.MAX_VALUE;
+    return changed.isEmpty() ? redefining.values().stream().reduce(0L, Math::max) : Long.MAX_VALUE;
   }
 
   /** Takes the refusals of a commit, and returns them by target. Those of shards are news. */
