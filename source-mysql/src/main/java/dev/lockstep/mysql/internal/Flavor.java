@@ -39,6 +39,11 @@ record Flavor(boolean mariaDb, int version) {
     return version >= (mariaDb ? 100_500 : 50_700);
   }
 
+  /** Whether a lock on a table also keeps out the actions of its foreign keys, at any depth. */
+  boolean cascadesTakeLocks() {
+    return mariaDb || isMySql(80_000);
+  }
+
   /** Its own part of a session's settings. */
   String settings() {
     return (mariaDb ? "max_statement_time = 0" : "max_execution_time = 0")
@@ -99,12 +104,16 @@ record Flavor(boolean mariaDb, int version) {
     }
   }
 
+  /** The file and offset in MariaDB's log up to which this session sees the transactions. */
+  static List<String> snapshotPosition(Connection connection) throws SQLException {
+    return Sql.query(connection, "SHOW STATUS LIKE 'binlog_snapshot_%'", row -> row.getString(2));
+  }
+
   private boolean awaitAllLogged(Connection connection) throws SQLException {
     List<String> status = Sql.firstRow(connection, statusQuery());
     long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(LONGEST_WAIT_SECONDS);
     while (System.nanoTime() - deadline < 0 && !Thread.currentThread().isInterrupted()) {
-      List<String> visible =
-          Sql.query(connection, "SHOW STATUS LIKE 'binlog_snapshot_%'", row -> row.getString(2));
+      List<String> visible = snapshotPosition(connection);
       if (!visible.get(0).equals(status.get(0))
           || Long.parseLong(visible.get(1)) >= Long.parseLong(status.get(1))) {
         return true;

@@ -1,10 +1,7 @@
 package dev.lockstep.mysql.internal;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.lockstep.source.internal.connector.CatalogTable;
 import dev.lockstep.source.internal.connector.Chunk;
-import dev.lockstep.source.internal.connector.ForeignKey;
 import dev.lockstep.source.internal.connector.Region;
 import dev.lockstep.source.internal.connector.Remedies;
 import dev.lockstep.source.internal.connector.Scope;
@@ -14,7 +11,6 @@ import dev.lockstep.source.internal.jdbc.Sql;
 import dev.lockstep.table.Filter;
 import dev.lockstep.table.TableName;
 import java.io.IOException;
-import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.BitSet;
@@ -25,7 +21,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
@@ -125,26 +120,9 @@ final class MySqlSession extends JdbcSession {
     return call(() -> TableSelect.nextChunk(connection, table, after, rows));
   }
 
-  /**
-   * No snapshot tells its GTIDs, so the writers of the table, and of those that it changes with,
-   * wait while one is taken.
-   */
   @Override
   protected String beginSnapshot(SourceTable table) throws SQLException {
-    try (Connection locker = source.server().connect()) {
-      Sql.execute(
-          locker,
-          Stream.concat(
-                  Stream.of(table.name()),
-                  table.fingerprint().foreignKeys().stream().map(ForeignKey::parent))
-              .distinct()
-              .map(name -> Sql.identifier(name) + " READ")
-              .collect(joining(", ", "LOCK TABLES ", "")));
-      String state = flavor.mark(locker);
-      Sql.execute(connection, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
-
-      return state;
-    }
+    return new ConsistentSnapshot(source.server(), flavor, connection).begin(table);
   }
 
   @Override
