@@ -10,6 +10,15 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
  * its heartbeats tell which.
  */
 final class Lull {
+  /** What the last look found, compared with the look before it. */
+  private enum Pulse {
+    UNKNOWN,
+    /** A newer heartbeat. */
+    ALIVE,
+    /** The same heartbeat, or none. */
+    SILENT
+  }
+
   private final Debezium debezium;
   private final Inbox inbox;
   private final Snapshots snapshots;
@@ -21,11 +30,7 @@ final class Lull {
   /** The last heartbeat's time, as of the last look. */
   private long heartbeat;
 
-  /** Whether the last look found a newer heartbeat than the look before it. */
-  private boolean wasAlive;
-
-  /** Whether the last look found no heartbeat, or the same as the look before it. */
-  private boolean wasSilent;
+  private Pulse pulse = Pulse.UNKNOWN;
 
   Lull(Debezium debezium, Inbox inbox, Snapshots snapshots, LongSupplier clock) {
     this.debezium = debezium;
@@ -44,7 +49,7 @@ final class Lull {
 
   /** Whether it has lasted with no new heartbeat. */
   boolean lacksHeartbeats() {
-    return isLong() && wasSilent;
+    return isLong() && pulse == Pulse.SILENT;
   }
 
   /** Returns a time before which no transaction is left, or 0. */
@@ -54,7 +59,7 @@ final class Lull {
       underWay = true;
       since = lookedAt = now;
       heartbeat = 0;
-      wasAlive = wasSilent = false;
+      pulse = Pulse.UNKNOWN;
     }
     if (!inbox.horizon().isQuietSince(lookedAt)) {
       return 0;
@@ -71,7 +76,7 @@ final class Lull {
             .anyMatch(partition -> partition.firstChange() != null)) {
       return 0;
     }
-    if (wasAlive || !debezium.requiresTransactions()) {
+    if (pulse == Pulse.ALIVE || !debezium.requiresTransactions()) {
       snapshots.reached(Long.MAX_VALUE);
     }
     long earlier = heartbeat;
@@ -80,8 +85,11 @@ final class Lull {
             .mapToLong(ConsumerRecord::timestamp)
             .max()
             .orElse(0);
-    wasAlive = earlier > 0 && heartbeat > earlier;
-    wasSilent = heartbeat == earlier;
+    if (heartbeat == earlier) {
+      pulse = Pulse.SILENT;
+    } else {
+      pulse = earlier > 0 && heartbeat > earlier ? Pulse.ALIVE : Pulse.UNKNOWN;
+    }
     return snapshot.isSettled() ? Math.max(earlier, snapshot.sent) : 0;
   }
 }
