@@ -9,6 +9,7 @@ import dev.lockstep.committer.Transactions;
 import dev.lockstep.committer.testing.Lakes;
 import dev.lockstep.committer.testing.Ledger;
 import dev.lockstep.lock.testing.Ensemble;
+import dev.lockstep.table.testing.ChildJvm;
 import dev.lockstep.table.testing.Seeds;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -98,11 +99,8 @@ class ManyProcessesTest {
     Worker(Path lake, String name, String mode, String url, long seed) throws IOException {
       output = folder.resolve(name + ".out");
       process =
-          new ProcessBuilder(
-                  System.getProperty("java.home") + "/bin/java",
+          ChildJvm.of(
                   "-XX:TieredStopAtLevel=1",
-                  "-cp",
-                  System.getProperty("java.class.path"),
                   LedgerProcess.class.getName(),
                   lake.toString(),
                   name,

@@ -9,6 +9,7 @@ import dev.lockstep.committer.testing.Lakes;
 import dev.lockstep.committer.testing.TestWriter;
 import dev.lockstep.table.TableDefinition;
 import dev.lockstep.table.internal.storage.LocalStorage;
+import dev.lockstep.table.testing.ChildJvm;
 import dev.lockstep.table.testing.PlainRows;
 import dev.lockstep.table.testing.Seeds;
 import java.nio.file.Files;
@@ -17,6 +18,7 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Random;
+import org.apache.commons.lang3.ArrayUtils;
 import org.apache.flink.table.data.RowData;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -75,16 +77,8 @@ class SmallHeapTest {
   }
 
   private List<String> java(String... arguments) throws Exception {
-    List<String> command =
-        new ArrayList<>(
-            List.of(
-                System.getProperty("java.home") + "/bin/java",
-                "-XX:+ExitOnOutOfMemoryError",
-                "-cp",
-                System.getProperty("java.class.path")));
-    command.addAll(List.of(arguments));
     Process process =
-        new ProcessBuilder(command)
+        ChildJvm.of(ArrayUtils.addFirst(arguments, "-XX:+ExitOnOutOfMemoryError"))
             .redirectOutput(folder.resolve("out").toFile())
             .redirectError(folder.resolve("err").toFile())
             .start();

@@ -13,6 +13,7 @@ import dev.lockstep.committer.Snapshot;
 import dev.lockstep.committer.Warehouse;
 import dev.lockstep.committer.internal.timeline.Action;
 import dev.lockstep.committer.testing.Lakes;
+import dev.lockstep.table.testing.ChildJvm;
 import dev.lockstep.table.testing.Seeds;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -99,13 +100,10 @@ class SqlBankTest {
 
   private void start(String url) throws IOException {
     processes.add(
-        new ProcessBuilder(
-                ProcessHandle.current().info().command().orElseThrow(),
+        ChildJvm.of(
                 "-Xmx256m",
                 "-XX:+UseSerialGC",
                 "-XX:TieredStopAtLevel=1",
-                "-cp",
-                System.getProperty("java.class.path"),
                 SqlTellers.class.getName(),
                 url,
                 Integer.toString(processes.size()),

@@ -3,6 +3,7 @@ package dev.lockstep.sql;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.table.testing.ChildJvm;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -30,12 +31,9 @@ class SmallHeapTest {
   void eachStatementIsAnsweredOrRefused(@TempDir Path folder) throws Exception {
     Path outcomes = folder.resolve("outcomes");
     Process process =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+        ChildJvm.of(
                 "-Xmx512m",
                 "-XX:+ExitOnOutOfMemoryError",
-                "-cp",
-                System.getProperty("java.class.path"),
                 SmallHeapTest.class.getName(),
                 folder.resolve("lake").toString())
             .redirectErrorStream(true)

@@ -3,6 +3,7 @@ package dev.lockstep.jobs.internal.run;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.table.testing.ChildJvm;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
@@ -28,12 +29,8 @@ class ScratchFolderTest {
   @Test
   void theNextJobDeletesAKilledOnesFolderAndNoneThatIsInUse() throws Exception {
     Process other =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Djava.io.tmpdir=" + System.getProperty("java.io.tmpdir"),
-                "-cp",
-                System.getProperty("java.class.path"),
-                Holder.class.getName())
+        ChildJvm.of(
+                "-Djava.io.tmpdir=" + System.getProperty("java.io.tmpdir"), Holder.class.getName())
             .start();
     Path theirs = Path.of(other.inputReader(UTF_8).readLine());
     try (ScratchFolder own = ScratchFolder.create()) {

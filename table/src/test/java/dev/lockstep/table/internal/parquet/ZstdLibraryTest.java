@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
+import dev.lockstep.table.testing.ChildJvm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,12 +34,7 @@ class ZstdLibraryTest {
   @Test
   void aTemporaryFolderThatFailsAtFirstDoesNotFailForGood(@TempDir Path folder) throws IOException {
     Process process =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Djava.io.tmpdir=" + folder.resolve("late"),
-                "-cp",
-                System.getProperty("java.class.path"),
-                FirstUse.class.getName())
+        ChildJvm.of("-Djava.io.tmpdir=" + folder.resolve("late"), FirstUse.class.getName())
             .redirectErrorStream(true)
             .start();
     assertThat(process.inputReader(UTF_8).lines()).endsWith("healed");
