@@ -63,6 +63,12 @@ class SimulationTest {
     assertThat(new Simulation().apply(54739717623114L)).containsKey("clean");
   }
 
+  /** In this seed the oldest commit that a cleaner means to keep has been trimmed already. */
+  @Test
+  void aCleanerThatIsOvertakenReportsNoDamage() {
+    assertThat(new Simulation().apply(22021420L)).containsKey("clean");
+  }
+
   @Test
   void aSeedReplaysCallForCall() {
     Seeds.stream(10)

@@ -36,7 +36,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
-import org.apache.flink.util.function.FunctionWithException;
+import org.apache.flink.util.function.SupplierWithException;
 
 /**
  * Deletes what nobody can need. A round goes in this order, which is what makes it safe:
@@ -123,7 +123,8 @@ public final class Cleaner {
     Deletions deleted = new Deletions(timeline.storage(), dryRun, measures);
     Optional<Set<String>> dead =
         unlessOvertaken(
-            state, before -> new DeadFiles(timeline, kept, before, after).since(sweptThrough));
+            Math.min(kept, state.foldedAt()),
+            () -> new DeadFiles(timeline, kept, state, after).since(sweptThrough));
     if (dead.isPresent()) {
       sweep(dead.get(), dryRun ? state : after, kept, deleted);
       if (!dryRun) {
@@ -185,7 +186,7 @@ public final class Cleaner {
     WarehouseState proof = timeline.latest();
     proof.requireWritable();
     Orphans.Found found =
-        unlessOvertaken(proof, state -> Orphans.find(timeline, state)).orElse(Orphans.Found.NONE);
+        unlessOvertaken(proof.foldedAt(), () -> Orphans.find(timeline, proof)).orElse(Orphans.Found.NONE);
     if (found.equals(Orphans.Found.NONE)) {
       return found;
     }
@@ -214,19 +215,18 @@ public final class Cleaner {
   }
 
   /**
-   * Nothing if another cleaner has trimmed what the search was reading, and so has done the work.
+   * Nothing if another cleaner has trimmed what the search reads, and so has done the work.
+   *
+   * @param oldest the lowest commit that the search counts on
    */
-  private <T> Optional<T> unlessOvertaken(
-      WarehouseState state, FunctionWithException<WarehouseState, T, IOException> search)
+  private <T> Optional<T> unlessOvertaken(long oldest, SupplierWithException<T, IOException> search)
       throws IOException {
     long floor = timeline.floor();
     try {
-      T found = search.apply(state);
-      return timeline.floor() == floor && state.foldedAt() >= floor
-          ? Optional.of(found)
-          : Optional.empty();
+      T found = search.get();
+      return timeline.floor() == floor && oldest >= floor ? Optional.of(found) : Optional.empty();
     } catch (LockstepException e) {
-      if (timeline.floor() == floor && state.foldedAt() >= floor) {
+      if (timeline.floor() == floor && oldest >= floor) {
         throw e;
       }
       return Optional.empty();
