@@ -69,6 +69,12 @@ class SimulationTest {
     assertThat(new Simulation().apply(22021420L)).containsKey("clean");
   }
 
+  /** In this seed a commit's reply is lost, and the commit is trimmed before it is looked for. */
+  @Test
+  void aTransactionThatHasCommittedIsNeverRefused() {
+    assertThat(new Simulation().apply(23014385L)).containsKey("outcome unknown");
+  }
+
   @Test
   void aSeedReplaysCallForCall() {
     Seeds.stream(10)

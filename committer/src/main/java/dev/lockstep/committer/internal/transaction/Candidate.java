@@ -4,7 +4,6 @@ import dev.lockstep.committer.ConflictException;
 import dev.lockstep.committer.OutcomeUnknownException;
 import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.committer.internal.timeline.Completion;
-import dev.lockstep.table.LockstepException;
 import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +23,10 @@ public final class Candidate {
     this.dependencies = dependencies;
   }
 
-  /** Joins those ahead of it in the commit after a state, or notes why it cannot. */
+  /**
+   * Joins those ahead of it in the commit after a state, or notes why it cannot. A commit that
+   * cannot be read is no such reason: it may be the candidate's own, which a cleaner has trimmed.
+   */
   void joinIfValid(WarehouseState state, List<Completion> ahead) throws IOException {
     long commit = state.head().number() + 1;
     if (proposedFor != 0 && dependencies.hasExpiredIn(state)) {
@@ -39,7 +41,7 @@ public final class Candidate {
       failure = null;
       proposedFor = commit;
       ahead.add(completion);
-    } catch (ConflictException | LockstepException e) {
+    } catch (ConflictException | Dependencies.RolledBack e) {
       failure = e;
     }
   }

@@ -22,6 +22,15 @@ import org.jspecify.annotations.Nullable;
  * What a transaction has read and written, and up to which commit that is known to be untouched.
  */
 final class Dependencies {
+  /** A commit has ended the transaction. */
+  static final class RolledBack extends LockstepException {
+    private static final long serialVersionUID = 1L;
+
+    RolledBack(String message) {
+      super(message);
+    }
+  }
+
   private record Used(TableName name, Footprint footprint) {}
 
   private final String instant;
@@ -63,7 +72,8 @@ final class Dependencies {
    * Checks the commits since the last call.
    *
    * @throws ConflictException if one is in the way
-   * @throws LockstepException if one has rolled the transaction back
+   * @throws RolledBack if one has rolled the transaction back
+   * @throws LockstepException if one cannot be read, which says nothing of the transaction's fate
    */
   void validateThrough(WarehouseState state) throws IOException {
     if (tables.isEmpty()) {
@@ -87,7 +97,7 @@ final class Dependencies {
 
   void validate(Completion landed, long commit, Storage storage) throws IOException {
     if (landed.rollsBack(instant)) {
-      throw new LockstepException(
+      throw new RolledBack(
           "Transaction %s was rolled back in commit %d, by an operator or at the end of its lease. Run it again, with a longer transaction.lease if it is slow."
               .formatted(instant, commit));
     }

@@ -186,7 +186,8 @@ public final class Cleaner {
     WarehouseState proof = timeline.latest();
     proof.requireWritable();
     Orphans.Found found =
-        unlessOvertaken(proof.foldedAt(), () -> Orphans.find(timeline, proof)).orElse(Orphans.Found.NONE);
+        unlessOvertaken(proof.foldedAt(), () -> Orphans.find(timeline, proof))
+            .orElse(Orphans.Found.NONE);
     if (found.equals(Orphans.Found.NONE)) {
       return found;
     }
