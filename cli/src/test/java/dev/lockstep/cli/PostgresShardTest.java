@@ -3,6 +3,7 @@ package dev.lockstep.cli;
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.cli.testing.Outcome;
 import dev.lockstep.cli.testing.PipelineText;
 import dev.lockstep.committer.internal.read.StateSnapshot;
 import dev.lockstep.committer.internal.read.VisibleTable;
@@ -91,6 +92,29 @@ class PostgresShardTest extends PostgresTest {
           "ALTER TABLE orders_2 DROP CONSTRAINT orders_2_pkey, ADD PRIMARY KEY (nr, paid); DELETE"
               + " FROM orders_2");
       run.awaitQuery("SELECT nr, v, paid FROM public.orders", "1,1,9", "2,2,9");
+    }
+  }
+
+  @Test
+  void aDroppedShardsRowsAreMarkedAlthoughTheHoldWithTheMarksIsRefused() throws Exception {
+    String marked = "SELECT _source, _deleted_at IS NOT NULL FROM public.orders";
+    String rekey = "ALTER TABLE orders_1 DROP CONSTRAINT orders_1_pkey, ADD PRIMARY KEY (%s)";
+    String softly = "transform: [{source-table: public.orders_\\.*, mode: soft-delete}]";
+    sql(shard(1), shard(2));
+    try (Running run = startWith(pipeline() + ROUTE + softly)) {
+      run.awaitQuery(marked, "public.orders_1,false", "public.orders_2,false");
+      sql(rekey.formatted("id, v"));
+      run.awaitState("orders", "stopped");
+      sql("DROP TABLE orders_2", "CREATE TABLE later AS SELECT 1 AS id");
+      run.awaitState("later", "live");
+
+      Outcome.of("sql", "-w", lake, "-e", "ALTER TABLE public.orders ADD note date").lines();
+      sql(rekey.formatted("id") + ", ADD note int");
+      run.until(() -> assertThat(status("orders").reason()).contains("note"));
+      Outcome.of("sql", "-w", lake, "-e", "ALTER TABLE public.orders DROP note").lines();
+      command("reload", "public.orders").lines();
+
+      run.awaitQuery(marked, "public.orders_1,false", "public.orders_2,true");
     }
   }
 

@@ -65,7 +65,8 @@ class SimulationTest {
     "a first rescued value outdates the index that its row needs, 146624420748507",
     "a cascade meets a key that a load has left in two partitions, 230303039457134",
     "a cancelled range sends rows of a shard that is then dropped, 10000170",
-    "a shard comes while the drop of a column by the last one is on its way, 11058030"
+    "a shard comes while the drop of a column by the last one is on its way, 11058030",
+    "a shard comes and goes again while its first drop waits in the hold, 14040159"
   })
   void aRareCaseHolds(String what, long seed) {
     assertThat(new Simulation().apply(seed)).as(what).containsKey("table checked");

@@ -263,6 +263,7 @@ public final class LoadMachine {
               } else {
                 owner.refused(target, refusal);
               }
+              tables.recall(target);
             });
   }
 

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toMap;
 import dev.lockstep.sink.Change;
 import dev.lockstep.sink.internal.wire.Detail;
 import dev.lockstep.source.internal.load.StoredShards.Standing;
+import dev.lockstep.source.internal.transform.Replica;
 import dev.lockstep.source.internal.transform.Shard;
 import dev.lockstep.source.internal.transform.ShardColumns;
 import dev.lockstep.table.TableDefinition;
@@ -43,6 +44,7 @@ final class MergedTable {
     boolean shown;
     @Nullable OutOfStep status;
     @Nullable String state;
+    @Nullable Replica departed;
     Shard.@Nullable Widening widening;
 
     Member(TableName alias) {
@@ -86,6 +88,7 @@ final class MergedTable {
       member.shown = each.shown();
       member.status = each.status();
       member.state = each.state();
+      member.departed = each.departed();
       held |= member.status != null;
     }
   }
@@ -137,6 +140,30 @@ final class MergedTable {
   void store(TableName alias, @Nullable OutOfStep status, @Nullable String state) {
     member(alias).status = status;
     member(alias).state = state;
+    if (state != null) {
+      member(alias).departed = null;
+    }
+  }
+
+  /**
+   * A shard has left, with changes that mark its rows as deleted. While another keeps those in the
+   * hold they can be abandoned, and it takes the replica to make them again.
+   */
+  void depart(TableName alias, Replica replica) {
+    member(alias).departed = replica;
+  }
+
+  @Nullable Replica departed(TableName alias) {
+    return member(alias).departed;
+  }
+
+  /** Its last flush has landed. Returns whether that has made a departure final. */
+  boolean forgetDeparted() {
+    boolean due = !held && members.values().stream().anyMatch(member -> member.departed != null);
+    if (due) {
+      members.values().forEach(member -> member.departed = null);
+    }
+    return due;
   }
 
   void control(TableName alias, Change change) {
@@ -343,7 +370,8 @@ final class MergedTable {
                         member.standing,
                         member.shown,
                         member.status,
-                        member.state))
+                        member.state,
+                        member.departed))
             .toList());
   }
 

@@ -3,6 +3,7 @@ package dev.lockstep.source.internal.load;
 import dev.lockstep.sink.Change;
 import dev.lockstep.sink.Resumption;
 import dev.lockstep.sink.internal.wire.Detail;
+import dev.lockstep.source.internal.transform.Replica;
 import dev.lockstep.source.internal.transform.Shard;
 import dev.lockstep.table.TableName;
 import java.util.HashMap;
@@ -24,6 +25,9 @@ final class MergedTables {
 
   /** The tables whose columns have yet to land, each with the serial that they land with. */
   private final Map<MergedTable, Long> redefining = new HashMap<>();
+
+  /** By table, the serial with which its last flush lands. */
+  private final Map<MergedTable, Long> flushedAt = new HashMap<>();
 
   MergedTables(MergedTable.Writer writer, Map<TableName, StoredShards> stored) {
     this.writer = writer;
@@ -59,6 +63,11 @@ final class MergedTables {
     return byAlias.computeIfAbsent(alias, unused -> named(Shard.lakeTableOf(alias)));
   }
 
+  /** See {@link MergedTable#depart}. */
+  @Nullable Replica departed(TableName target) {
+    return Shard.isAlias(target) ? of(target).departed(target) : null;
+  }
+
   boolean hasChanged() {
     return !changed.isEmpty();
   }
@@ -66,6 +75,7 @@ final class MergedTables {
   /** What it emits lands with a serial. */
   void flush(long serial) {
     for (MergedTable table : changed) {
+      flushedAt.put(table, serial);
       if (table.flush(!redefining.containsKey(table))) {
         redefining.put(table, serial);
       }
@@ -96,6 +106,12 @@ final class MergedTables {
                     "Another server's shard has its name, so it is loaded under that of its"
                         + " pipeline.",
                     false));
+          }
+          if (refusal == null
+              && !changed.contains(table)
+              && journal.hasLanded(flushedAt.getOrDefault(table, 0L))
+              && table.forgetDeparted()) {
+            changed.add(table);
           }
           if (refusal != null && journal.hasLanded(abandonedAt.getOrDefault(name, 0L))) {
             abandonedAt.put(name, journal.nextSerial());

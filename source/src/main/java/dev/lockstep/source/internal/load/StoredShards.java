@@ -1,5 +1,6 @@
 package dev.lockstep.source.internal.load;
 
+import dev.lockstep.source.internal.transform.Replica;
 import dev.lockstep.source.internal.transform.Shard;
 import dev.lockstep.source.internal.transform.ShardColumns;
 import dev.lockstep.table.TableName;
@@ -33,6 +34,7 @@ public record StoredShards(
    * @param shown whether readers have seen it
    * @param status absent while it is live
    * @param state its {@link StoredTable}; absent once the pipeline has given it up
+   * @param departed its replica, if the source has dropped it and readers have yet to see that
    */
   public record Member(
       TableName source,
@@ -41,7 +43,8 @@ public record StoredShards(
       Standing standing,
       boolean shown,
       @Nullable OutOfStep status,
-      @Nullable String state) {}
+      @Nullable String state,
+      @Nullable Replica departed) {}
 
   /** Empty for the state of a table that is not shared. */
   public static Optional<StoredShards> decode(String state) {

@@ -114,6 +114,7 @@ final class TableLifecycle {
       targets.forget();
     }
     targets.claim(own, target -> context.followsAll() && context.hasWritten(target));
+    earlier = targets.departed();
     flags.add(Flag.LOADING);
     enter(Phase.WAITING, "It is loaded for the first time.");
   }
@@ -355,6 +356,7 @@ final class TableLifecycle {
     enter(Phase.LIVE, "");
     if (gone) {
       targets.drop();
+      targets.depart(replica());
       leave();
     }
   }

@@ -93,6 +93,14 @@ final class Tables {
     return table;
   }
 
+  /** Takes a dropped shard in again, if the sink has refused the changes that it left with. */
+  void recall(TableName target) {
+    if (context.merged.departed(target) != null
+        && context.settings.selection().selects(Shard.sourceOf(target))) {
+      found(Shard.sourceOf(target));
+    }
+  }
+
   /** Gives a table its lake tables, if they are free. Returns whether it has them. */
   boolean admit(TableLifecycle table) {
     if (table.targets.all().isEmpty()) {

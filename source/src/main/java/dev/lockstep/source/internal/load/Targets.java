@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The lake tables of one source table, and the controls that they get from its lifecycle. */
 final class Targets {
@@ -120,6 +121,21 @@ final class Targets {
           .filter(context::hasWritten)
           .forEach(target -> context.journal.emit(Change.drop(target)));
     }
+  }
+
+  /** See {@link MergedTable#depart}. */
+  void depart(Replica replica) {
+    all.stream()
+        .filter(Shard::isAlias)
+        .forEach(alias -> context.merged.of(alias).depart(alias, replica));
+  }
+
+  /** The replica of a dropped table of this name, whose rows readers may still see. */
+  @Nullable Replica departed() {
+    return all.stream()
+        .flatMap(target -> Stream.ofNullable(context.merged.departed(target)))
+        .findFirst()
+        .orElse(null);
   }
 
   void store(StoredTable stored, Instant rightAsOf, int percent) {
