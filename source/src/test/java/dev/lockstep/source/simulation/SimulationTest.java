@@ -66,7 +66,8 @@ class SimulationTest {
     "a cascade meets a key that a load has left in two partitions, 230303039457134",
     "a cancelled range sends rows of a shard that is then dropped, 10000170",
     "a shard comes while the drop of a column by the last one is on its way, 11058030",
-    "a shard comes and goes again while its first drop waits in the hold, 14040159"
+    "a shard comes and goes again while its first drop waits in the hold, 14040159",
+    "a shard comes in the checkpoint in which the last one releases the hold, 16059743"
   })
   void aRareCaseHolds(String what, long seed) {
     assertThat(new Simulation().apply(seed)).as(what).containsKey("table checked");

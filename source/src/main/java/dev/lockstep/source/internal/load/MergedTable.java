@@ -157,13 +157,20 @@ final class MergedTable {
     return member(alias).departed;
   }
 
-  /** Its last flush has landed. Returns whether that has made a departure final. */
-  boolean forgetDeparted() {
-    boolean due = !held && members.values().stream().anyMatch(member -> member.departed != null);
-    if (due) {
-      members.values().forEach(member -> member.departed = null);
+  /**
+   * Its last flush has landed, so if that left it in step, readers see all of its changes. Only now
+   * may a table without shards be given up: its hold would be discarded with its state, and a new
+   * hold binds columns by the last commit's names. Returns whether it has forgotten anything.
+   */
+  boolean forgetWhatHasLeft() {
+    if (held) {
+      return false;
     }
-    return due;
+    boolean any =
+        !hasShards() || members.values().stream().anyMatch(member -> member.departed != null);
+    members.values().forEach(member -> member.departed = null);
+    bound &= hasShards();
+    return any;
   }
 
   void control(TableName alias, Change change) {
@@ -207,6 +214,7 @@ final class MergedTable {
   /** Whether it has columns that another pipeline's shards may have ceased to need. */
   boolean canTidy() {
     return bound
+        && hasShards()
         && !held
         && columns != null
         && !columns.tidy(List.of()).next().equals(columns)
@@ -216,11 +224,8 @@ final class MergedTable {
   /**
    * Emits what the shards' statuses and states add up to. Returns whether the columns have changed
    * since the last call.
-   *
-   * <p>A table without shards stays bound until its columns {@code haveLanded}. The next hold binds
-   * them by the last commit's names, and would write to one whose drop is on its way.
    */
-  boolean flush(boolean haveLanded) {
+  boolean flush() {
     Map<TableName, OutOfStep> behind = new TreeMap<>();
     for (Member member : members.values()) {
       if (member.status != null) {
@@ -232,7 +237,6 @@ final class MergedTable {
     }
     held = !behind.isEmpty();
     effects.emit(OutOfStep.statusOf(name, held ? OutOfStep.ofShards(behind) : null));
-    bound &= hasShards() || redefined || !haveLanded;
     effects.emit(Change.tableState(name, isFollowed() ? Journal.encode(stored()) : null));
     boolean changed = redefined;
     redefined = false;
@@ -243,7 +247,7 @@ final class MergedTable {
     return bound || hasShards();
   }
 
-  boolean hasShards() {
+  private boolean hasShards() {
     return members.values().stream().anyMatch(member -> member.state != null);
   }
 

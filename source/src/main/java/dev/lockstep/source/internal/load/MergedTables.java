@@ -76,7 +76,7 @@ final class MergedTables {
   void flush(long serial) {
     for (MergedTable table : changed) {
       flushedAt.put(table, serial);
-      if (table.flush(!redefining.containsKey(table))) {
+      if (table.flush()) {
         redefining.put(table, serial);
       }
     }
@@ -110,7 +110,7 @@ final class MergedTables {
           if (refusal == null
               && !changed.contains(table)
               && journal.hasLanded(flushedAt.getOrDefault(table, 0L))
-              && table.forgetDeparted()) {
+              && table.forgetWhatHasLeft()) {
             changed.add(table);
           }
           if (refusal != null && journal.hasLanded(abandonedAt.getOrDefault(name, 0L))) {
@@ -118,7 +118,7 @@ final class MergedTables {
             table.startOver();
             table.aliases().forEach(alias -> byTarget.put(alias, refusal));
             changed.add(table);
-          } else if (table.hasShards() ? table.canTidy() : !redefining.containsKey(table)) {
+          } else if (table.canTidy()) {
             changed.add(table);
           }
         });
