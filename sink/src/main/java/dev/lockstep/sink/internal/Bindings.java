@@ -26,6 +26,7 @@ import dev.lockstep.table.internal.schema.TableLayout;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
@@ -47,6 +48,10 @@ final class Bindings {
   private final Lanes lanes;
   private final Map<TableName, Binding> bound = new HashMap<>();
   private final Map<TableName, TableLayout> reserved = new HashMap<>();
+
+  /** The tables whose notes it has removed. */
+  private final Set<TableName> givenUp = new HashSet<>();
+
   private @Nullable WarehouseState resumedAt;
 
   Bindings(SinkSettings settings, Timeline timeline, Lanes lanes) {
@@ -61,15 +66,7 @@ final class Bindings {
     WarehouseState state = timeline.latest();
     String writer = Takeovers.writerIn(state, requireNonNull(settings.writerName()), epoch);
     for (int id : requireNonNull(state.writer(writer).resumable()).tables().values()) {
-      TableState table = state.table(id).state();
-      Operation.Note note = requireNonNull(table.notes().get(writer));
-      TableState.Contents visible = table.visible();
-      NavigableSet<Integer> gone = new TreeSet<>(table.catalog().dropped());
-      note.schema().fields().forEach(field -> gone.remove(field.id()));
-      TableLayout layout = layoutOf(state, note);
-      bound.put(
-          note.name(),
-          new Binding(visible == null ? layout : grown(layout, visible.schema().buckets()), gone));
+      bindAsNoted(state, writer, id);
     }
     resumedAt = state;
   }
@@ -176,9 +173,24 @@ final class Bindings {
 
   /** Empty for a table that has had no change. */
   Optional<Operation.Note> note(TableName name, @Nullable String state) {
+    if (state == null && bound.containsKey(name)) {
+      givenUp.add(name);
+    }
     return Optional.ofNullable(state == null ? bound.remove(name) : bound.get(name))
         .map(
             known -> new Operation.Note(known.layout().id(), name, known.layout().schema(), state));
+  }
+
+  /** Binds a table again if its note has stayed, because a refusal has discarded the removal. */
+  void takeBack(TableName name) throws IOException {
+    if (givenUp.remove(name) && !bound.containsKey(name)) {
+      WarehouseState latest = timeline.latest();
+      String writer = writerIn(latest);
+      Integer id = notedId(latest, writer, name);
+      if (id != null) {
+        bindAsNoted(latest, writer, id);
+      }
+    }
   }
 
   /**
@@ -187,9 +199,8 @@ final class Bindings {
    */
   TableLayout committed(TableDefinition definition) throws IOException {
     WarehouseState latest = timeline.latest();
-    String writer = latest.holderOf(requireNonNull(settings.writerName())).orElse("");
-    SourceState source = latest.writer(writer).resumable();
-    Integer id = source == null ? null : source.tables().get(definition.name().toString());
+    String writer = writerIn(latest);
+    Integer id = notedId(latest, writer, definition.name());
     Operation.Note note = id == null ? null : latest.table(id).state().notes().get(writer);
     if (note != null) {
       Schema stored = note.schema();
@@ -214,6 +225,27 @@ final class Bindings {
     throw new LockstepException(
         "Table %s got a copied row before its hold and its state were committed. Wait for that commit."
             .formatted(definition.name()));
+  }
+
+  private String writerIn(WarehouseState state) {
+    return state.holderOf(requireNonNull(settings.writerName())).orElse("");
+  }
+
+  private static @Nullable Integer notedId(WarehouseState state, String writer, TableName name) {
+    SourceState source = state.writer(writer).resumable();
+    return source == null ? null : source.tables().get(name.toString());
+  }
+
+  private void bindAsNoted(WarehouseState state, String writer, int id) throws IOException {
+    TableState table = state.table(id).state();
+    Operation.Note note = requireNonNull(table.notes().get(writer));
+    TableState.Contents visible = table.visible();
+    NavigableSet<Integer> gone = new TreeSet<>(table.catalog().dropped());
+    note.schema().fields().forEach(field -> gone.remove(field.id()));
+    TableLayout layout = layoutOf(state, note);
+    bound.put(
+        note.name(),
+        new Binding(visible == null ? layout : grown(layout, visible.schema().buckets()), gone));
   }
 
   /** A layout goes by the writer's name for its table, even if somebody has renamed that. */

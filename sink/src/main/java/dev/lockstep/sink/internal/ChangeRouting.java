@@ -139,6 +139,7 @@ public final class ChangeRouting {
     } else if (detail instanceof Detail.Altered altered) {
       alter(altered, change.table());
     } else if (detail instanceof Detail.Named named) {
+      bindings.takeBack(named.table());
       abandon(named.table(), change.kind() == Change.Kind.DROP);
     } else if (detail instanceof Detail.Shard shard) {
       supersede(change.table(), shard.value(), change.kind() == Change.Kind.TRUNCATE_SHARD);

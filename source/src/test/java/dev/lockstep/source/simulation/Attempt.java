@@ -84,6 +84,7 @@ final class Attempt implements Effects {
       SinkSettings sink,
       Timeline timeline,
       Random random,
+      boolean refusing,
       Consumer<String> count)
       throws IOException {
     this.settings = settings;
@@ -91,7 +92,7 @@ final class Attempt implements Effects {
     this.random = random;
     this.count = count;
     session = settings.connector().connect();
-    dataflow = new Dataflow(sink, timeline, random);
+    dataflow = new Dataflow(sink, timeline, random, () -> refusing && fails("refusal"));
     Takeover takeover =
         Takeover.begin(
             settings,

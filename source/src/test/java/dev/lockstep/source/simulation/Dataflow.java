@@ -9,6 +9,8 @@ import dev.lockstep.sink.internal.RunStager;
 import dev.lockstep.sink.internal.SinkSettings;
 import dev.lockstep.sink.internal.wire.Staged;
 import dev.lockstep.sink.internal.wire.WriterMessage;
+import dev.lockstep.table.LockstepException;
+import dev.lockstep.table.TableName;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayDeque;
@@ -17,12 +19,24 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
 
 /** The real sink without Flink: a router and a writer for each subtask, and aligned barriers. */
 final class Dataflow {
   static final int SUBTASKS = 2;
 
+  private static final Set<Change.Kind> REFUSABLE =
+      Set.of(
+          Change.Kind.ROW,
+          Change.Kind.COPIED_ROW,
+          Change.Kind.ALTER,
+          Change.Kind.HOLD_TO_JOIN,
+          Change.Kind.HOLD_TO_REPLACE,
+          Change.Kind.RELEASE);
+
   private final Random random;
+  private final BooleanSupplier refuses;
   private final InstantAssembler assembler;
   private final List<RunStager> writers = new ArrayList<>();
   private final List<Channel> channels = new ArrayList<>();
@@ -35,10 +49,17 @@ final class Dataflow {
     Deque<WriterMessage> sealed;
 
     long barriers;
+
+    /** The table of the last change that could be refused, after and before that barrier. */
+    TableName latest;
+
+    TableName latestSealed;
   }
 
-  Dataflow(SinkSettings settings, Timeline timeline, Random random) throws IOException {
+  Dataflow(SinkSettings settings, Timeline timeline, Random random, BooleanSupplier refuses)
+      throws IOException {
     this.random = random;
+    this.refuses = refuses;
     assembler = new InstantAssembler(settings, timeline, /* batch= */ false, null);
     for (int subtask = 0; subtask < SUBTASKS; subtask++) {
       Channel channel = new Channel();
@@ -50,6 +71,9 @@ final class Dataflow {
   }
 
   void emit(int subtask, Change change) {
+    if (REFUSABLE.contains(change.kind())) {
+      channels.get(subtask).latest = change.table().name();
+    }
     try {
       channels.get(subtask).router.route(change);
     } catch (IOException e) {
@@ -68,6 +92,8 @@ final class Dataflow {
       channel.router.flush();
       channel.sealed = channel.open;
       channel.open = new ArrayDeque<>();
+      channel.latestSealed = channel.latest;
+      channel.latest = null;
       channel.barriers++;
     }
     return channels.stream().allMatch(each -> each.sealed != null)
@@ -89,6 +115,12 @@ final class Dataflow {
       writer.flush();
       for (Staged staged : writer.handOver()) {
         assembler.gather(staged);
+      }
+    }
+    for (Channel channel : channels) {
+      if (channel.latestSealed != null && refuses.getAsBoolean()) {
+        assembler.gather(
+            Staged.Status.refusing(channel.latestSealed, new LockstepException("It is refused.")));
       }
     }
     return Optional.ofNullable(assembler.finish());

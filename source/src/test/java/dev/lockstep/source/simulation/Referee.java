@@ -10,6 +10,7 @@ import dev.lockstep.committer.internal.state.Timeline;
 import dev.lockstep.committer.internal.state.WarehouseState;
 import dev.lockstep.committer.internal.state.WriterState;
 import dev.lockstep.committer.internal.timeline.SourcePosition;
+import dev.lockstep.committer.internal.timeline.TableStatus;
 import dev.lockstep.source.internal.load.StoredShards;
 import dev.lockstep.source.internal.load.StoredTable;
 import dev.lockstep.source.internal.runtime.PipelineStatus;
@@ -165,9 +166,13 @@ final class Referee {
       assertThat(keys).as("the keys of " + where).containsExactlyInAnyOrderElementsOf(known);
       count.accept(keys.size() > present.size() ? "deleted rows checked" : "table checked");
     } else if (scenario.mode() == Mode.HISTORY) {
-      assertThat(withHistory).as("whether the history is live with " + where).isTrue();
-      histories.check(
-          source, position(), asShardHasThem(source, rowsOf(source, historyOf(name))), where);
+      assertThat(withHistory || isRefused(historyOf(name)))
+          .as("whether the history is live with " + where)
+          .isTrue();
+      if (withHistory) {
+        histories.check(
+            source, position(), asShardHasThem(source, rowsOf(source, historyOf(name))), where);
+      }
     }
     count.accept("table checked");
     Map.of(
@@ -207,6 +212,12 @@ final class Referee {
               return own;
             })
         .toList();
+  }
+
+  /** The sink refuses one lake table, and the source stops its others a commit later. */
+  private boolean isRefused(TableName table) {
+    TableStatus status = writer().resumable().statuses().get(table.toString());
+    return status != null && status.isRefusal();
   }
 
   private Set<TableName> tablesIn(PipelineStatus.State wanted) {

@@ -77,6 +77,9 @@ public final class Simulation implements LongFunction<Map<String, Integer>> {
 
     private final Scenario scenario;
 
+    /** Whether the sink refuses a table's changes now and then. */
+    private final boolean refusing;
+
     private long now = 1_000_000;
     private Timeline timeline;
     private IngestCommitter committer;
@@ -87,6 +90,7 @@ public final class Simulation implements LongFunction<Map<String, Integer>> {
       random = new Random(new SplittableRandom(seed).nextLong());
       scenario = Scenario.of(random);
       database = new ModelDatabase(random, scenario);
+      refusing = seed % 4 == 1 && !scenario.gentle();
       calm = random.nextInt(1, 4);
     }
 
@@ -235,6 +239,7 @@ public final class Simulation implements LongFunction<Map<String, Integer>> {
                   .resuming(),
               timeline,
               random,
+              refusing,
               this::count);
     }
 

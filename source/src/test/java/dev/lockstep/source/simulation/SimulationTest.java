@@ -48,6 +48,7 @@ class SimulationTest {
               "state lost",
               "edit",
               "reload",
+              "refusal",
               "cascade",
               "scope",
               "unrescued",
@@ -67,7 +68,11 @@ class SimulationTest {
     "a cancelled range sends rows of a shard that is then dropped, 10000170",
     "a shard comes while the drop of a column by the last one is on its way, 11058030",
     "a shard comes and goes again while its first drop waits in the hold, 14040159",
-    "a shard comes in the checkpoint in which the last one releases the hold, 16059743"
+    "a shard comes in the checkpoint in which the last one releases the hold, 16059743",
+    "the sink refuses the checkpoint in which a table leaves, 19000025",
+    "a refused history keeps an older state than its table, 19012625",
+    "a refusal discards a change of a history's columns, 19055729",
+    "a crash follows the refusal of a merged table's first changes, 19220657"
   })
   void aRareCaseHolds(String what, long seed) {
     assertThat(new Simulation().apply(seed)).as(what).containsKey("table checked");

@@ -37,9 +37,9 @@ final class Histories {
   /** Goes on from a commit, with the table's replica. */
   void resume() {
     for (TableName target : table.replica().mapping().histories()) {
-      // The sink has not stored a history that it has refused.
+      // Somebody may have dropped the history from the lake.
       HistoryLayout layout =
-          stored(target)
+          stored(target, /* own= */ true)
               .orElse(HistoryLayout.begin(target, table.replica()))
               .loading(table.replica(), column -> false)
               .next();
@@ -52,17 +52,19 @@ final class Histories {
     Replica replica = table.replica();
     for (TableName target : replica.mapping().histories()) {
       HistoryWriter old = byTarget.get(target);
+      boolean held =
+          old == null && !Shard.isAlias(target) && context.effects.describe(target).held();
+      // Without a hold, its own columns may be those of changes that the sink has refused.
       HistoryLayout before =
           old != null
               ? old.versions().layout
-              : stored(target).orElse(HistoryLayout.begin(target, replica));
+              : stored(target, held).orElse(HistoryLayout.begin(target, replica));
       HistoryLayout.Step step =
           before.loading(replica, column -> replica.newlyWithholds(column, earlier));
       boolean absent = old == null && isAbsent(target);
       if (old == null) {
         // A second hold would bind the columns anew, as readers see them and not as the first has
         // left them.
-        boolean held = !Shard.isAlias(target) && context.effects.describe(target).own() != null;
         context.journal.emit(
             held ? Change.create(before.definition()) : Change.holdToJoin(before.definition()));
       }
@@ -117,13 +119,13 @@ final class Histories {
     return lake.shown() == null && lake.own() == null;
   }
 
-  private Optional<HistoryLayout> stored(TableName target) {
+  private Optional<HistoryLayout> stored(TableName target, boolean own) {
     if (Shard.isAlias(target)) {
       return Optional.ofNullable(context.merged.of(target).definitionOf(target))
-          .flatMap(own -> HistoryLayout.of(target, own));
+          .flatMap(definition -> HistoryLayout.of(target, definition));
     }
     LakeTable lake = context.effects.describe(target);
-    return Optional.ofNullable(lake.own() != null ? lake.own() : lake.shown())
-        .flatMap(own -> HistoryLayout.of(target, own));
+    return Optional.ofNullable(own && lake.own() != null ? lake.own() : lake.shown())
+        .flatMap(definition -> HistoryLayout.of(target, definition));
   }
 }

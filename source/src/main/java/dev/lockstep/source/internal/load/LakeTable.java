@@ -9,7 +9,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param own its columns as the pipeline has last written them
  * @param shown absent if readers see no such table
+ * @param held whether the pipeline has a hold on it
  * @param others what other pipelines have stored with it
  */
 public record LakeTable(
-    @Nullable TableDefinition own, @Nullable TableDefinition shown, List<String> others) {}
+    @Nullable TableDefinition own,
+    @Nullable TableDefinition shown,
+    boolean held,
+    List<String> others) {}

@@ -104,7 +104,7 @@ public final class LoadMachine {
     emittedPosition = context.position;
     emittedAt = context.now();
     context.time = landed.time().toEpochMilli();
-    tables.restore(restored.tables(), restored.sizes());
+    tables.restore(restored);
     landed(landed);
     requested(requests);
     if (context.position == null) {

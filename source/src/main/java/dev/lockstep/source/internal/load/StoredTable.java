@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
  * @param scopes those whose rows have yet to be replaced
  * @param rescued by column number, how many values were rescued since its last load began
  * @param renames see {@link Shaping}
+ * @param serial that of the {@link Journal} when it was stored. A lake table that the sink refuses
+ *     keeps an older state than the others.
  */
 public record StoredTable(
     TableName name,
@@ -37,7 +39,8 @@ public record StoredTable(
     @Nullable Progress load,
     List<Scope> scopes,
     Map<Integer, Long> rescued,
-    Map<String, List<String>> renames) {
+    Map<String, List<String>> renames,
+    long serial) {
 
   /** What else holds for a table. */
   public enum Flag {

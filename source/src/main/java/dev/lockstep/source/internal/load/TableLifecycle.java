@@ -125,7 +125,11 @@ final class TableLifecycle {
   }
 
   /** Goes on from a commit. {@code own} are its lake tables by the pipeline file as it is now. */
-  void restore(StoredTable stored, List<TableName> own, Session.Size now) {
+  void restore(
+      StoredTable stored,
+      List<TableName> own,
+      Session.Size now,
+      Map<TableName, Resumption.Refusal> refusals) {
     context.settings.selection().learn(name, stored.renames());
     flags.addAll(stored.flags());
     phase = stored.phase();
@@ -143,6 +147,10 @@ final class TableLifecycle {
       startOver("The pipeline file has changed for it.", follows && keepsFollowing());
     } else if (is(Flag.RULED_OUT) && context.followsAll()) {
       startOver("The pipeline's schema.change.behavior has changed.", false);
+    } else if (follows && !refusals.isEmpty()) {
+      refusals.entrySet().stream()
+          .findFirst()
+          .ifPresent(first -> stopFor(first.getKey(), first.getValue()));
     } else if (follows) {
       resume(stored);
     } else {
@@ -220,9 +228,15 @@ final class TableLifecycle {
     }
     histories.drop(target);
     targets.abandon(target);
-    if (stream == null) {
-      return;
+    if (phase == Phase.LEAVING) {
+      // Its drop was refused too. The next load finds it missing, and makes up for that.
+      loadAgain(refusal.reason());
+    } else if (stream != null) {
+      stopFor(target, refusal);
     }
+  }
+
+  private void stopFor(TableName target, Resumption.Refusal refusal) {
     if (refusal.conflict() && !is(Flag.LOADING)) {
       // A load would replace what is in the way, which may be another writer's.
       stop(refusal.reason(), Flag.NEEDS_REQUEST);
@@ -244,6 +258,7 @@ final class TableLifecycle {
         && !is(Flag.NEEDS_REQUEST)
         && retries.loads.isOver(context.now())
         && retries.looks.isOver(context.now())
+        && !targets.isAbandoningAHistory()
         && !context.dispatcher.isCopying(this)
         && !context.cascades.awaitsParent(this);
   }
@@ -431,7 +446,8 @@ final class TableLifecycle {
             load == null ? null : load.stored(),
             stream == null ? List.of() : stream.scopes.pending,
             stream == null ? Map.of() : stream.writer.rescued,
-            context.settings.selection().renames().getOrDefault(name, Map.of())),
+            context.settings.selection().renames().getOrDefault(name, Map.of()),
+            context.journal.nextSerial()),
         rightAsOf,
         load != null ? load.percent() : phase == Phase.WAITING ? 0 : 100);
   }

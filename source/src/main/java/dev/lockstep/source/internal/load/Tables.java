@@ -2,6 +2,7 @@ package dev.lockstep.source.internal.load;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.sink.Resumption;
 import dev.lockstep.source.internal.connector.Session;
 import dev.lockstep.source.internal.load.StoredTable.Flag;
 import dev.lockstep.source.internal.transform.Shard;
@@ -55,7 +56,8 @@ final class Tables {
   }
 
   /** Takes in the stored tables, and what the pipeline file has changed for them. */
-  void restore(Map<TableName, StoredTable> storedByTarget, Map<TableName, Session.Size> sizes) {
+  void restore(LoadMachine.Restored restored) {
+    Map<TableName, StoredTable> storedByTarget = restored.tables();
     TableSelection selection = context.settings.selection();
     Map<TableName, StoredTable> stays = new TreeMap<>();
     storedByTarget.forEach(
@@ -71,7 +73,10 @@ final class Tables {
       if (claim(table).isEmpty()) {
         bySource.put(table.name, table);
         table.restore(
-            stored, targetsOf(table.name), sizes.getOrDefault(table.name, Session.Size.NONE));
+            stored,
+            targetsOf(table.name),
+            restored.sizes().getOrDefault(table.name, Session.Size.NONE),
+            refusalsOf(table.name, restored));
       } else {
         targetsOf(table.name).stream()
             .filter(target -> stored.equals(storedByTarget.get(target)))
@@ -152,6 +157,25 @@ final class Tables {
           .add(target);
     }
     return Optional.empty();
+  }
+
+  /** By target. The sink has not even stored one whose first changes it has refused. */
+  private Map<TableName, Resumption.Refusal> refusalsOf(
+      TableName source, LoadMachine.Restored restored) {
+    Map<TableName, Resumption.Refusal> refusals = new LinkedHashMap<>();
+    for (TableName target : targetsOf(source)) {
+      TableName lakeTable = Shard.lakeTableOf(target);
+      Resumption.Refusal refusal = restored.committed().refusals().get(lakeTable);
+      if (refusal != null) {
+        refusals.put(target, refusal);
+      } else if (!restored.tables().containsKey(target)) {
+        refusals.put(
+            target,
+            new Resumption.Refusal(
+                "The lake has not taken the changes of %s.".formatted(lakeTable), false));
+      }
+    }
+    return refusals;
   }
 
   private List<TableName> targetsOf(TableName source) {

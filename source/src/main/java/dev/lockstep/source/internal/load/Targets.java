@@ -114,6 +114,12 @@ final class Targets {
         && !context.journal.hasLanded(abandonedAt.getOrDefault(target, 0L));
   }
 
+  /** Until that has landed, a new load would go on in the hold that is being discarded. */
+  boolean isAbandoningAHistory() {
+    return !abandonedAt.isEmpty()
+        && table.mapping().histories().stream().anyMatch(this::mayHaveAbandoned);
+  }
+
   /** Histories stay, and so do tables that keep deleted rows. */
   void drop() {
     if (table.mapping().mode() != Mode.SOFT_DELETE) {

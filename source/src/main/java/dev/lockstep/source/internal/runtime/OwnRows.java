@@ -68,7 +68,7 @@ public final class OwnRows {
     TableEntry table =
         own(name).filter(entry -> !entry.isDropped()).or(() -> state.table(name)).orElse(null);
     if (table == null) {
-      return new LakeTable(null, null, List.of());
+      return new LakeTable(null, null, false, List.of());
     }
     Map<String, Operation.Note> notes = new TreeMap<>(table.state().notes());
     Operation.Note note = notes.remove(writer);
@@ -76,6 +76,7 @@ public final class OwnRows {
     return new LakeTable(
         note == null ? null : note.schema().toDefinition(name),
         visible == null ? null : visible.schema().toDefinition(name),
+        table.state().holds().containsKey(writer),
         notes.values().stream().map(other -> requireNonNull(other.state())).toList());
   }
 

@@ -128,7 +128,8 @@ public record ReleasedState(
         null,
         List.of(),
         Map.of(),
-        Map.of());
+        Map.of(),
+        /* serial= */ 0);
   }
 
   /** Only a first load joins the rows that are there. */
@@ -167,7 +168,8 @@ public record ReleasedState(
         null,
         List.of(),
         Map.of(),
-        Map.of());
+        Map.of(),
+        /* serial= */ 0);
   }
 
   /** Somebody may have renamed the lake table. */

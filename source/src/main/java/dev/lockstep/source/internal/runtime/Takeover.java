@@ -1,5 +1,10 @@
 package dev.lockstep.source.internal.runtime;
 
+import static java.util.Comparator.comparingLong;
+import static java.util.Objects.requireNonNull;
+import static java.util.function.BinaryOperator.maxBy;
+import static java.util.stream.Collectors.toMap;
+
 import dev.lockstep.committer.internal.concurrency.Concurrency;
 import dev.lockstep.committer.internal.publish.Publisher;
 import dev.lockstep.committer.internal.publish.Takeovers;
@@ -82,6 +87,7 @@ public record Takeover(
                 tables.putAll(StoredTable.decodeAll(table, state));
                 StoredShards.decode(state).ifPresent(shards -> merged.put(table, shards));
               });
+      keepNewest(tables);
       Resumption.Committed committed = resumption.committed();
       List<String> done = Journal.doneIn(committed.state());
       boolean startsOver =
@@ -108,6 +114,16 @@ public record Takeover(
                   : sizesInLake(new StateSnapshot(timeline.latest()), tables)),
           requests);
     }
+  }
+
+  /** Gives all targets of a source table the same state. */
+  private static void keepNewest(Map<TableName, StoredTable> byTarget) {
+    Map<TableName, StoredTable> newest =
+        byTarget.values().stream()
+            .collect(
+                toMap(
+                    StoredTable::name, table -> table, maxBy(comparingLong(StoredTable::serial))));
+    byTarget.replaceAll((target, table) -> requireNonNull(newest.get(table.name())));
   }
 
   /**
