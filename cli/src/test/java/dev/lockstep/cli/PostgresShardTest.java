@@ -110,11 +110,28 @@ class PostgresShardTest extends PostgresTest {
 
       Outcome.of("sql", "-w", lake, "-e", "ALTER TABLE public.orders ADD note date").lines();
       sql(rekey.formatted("id") + ", ADD note int");
-      run.until(() -> assertThat(status("orders").reason()).contains("note"));
+      run.until(() -> assertThat(status("orders").cure()).contains("note"));
       Outcome.of("sql", "-w", lake, "-e", "ALTER TABLE public.orders DROP note").lines();
       command("reload", "public.orders").lines();
 
       run.awaitQuery(marked, "public.orders_1,false", "public.orders_2,true");
+    }
+  }
+
+  @Test
+  void shardsThatAreAllDroppedWhileTheirTableIsRefusedLeaveNoRows() throws Exception {
+    sql(shard(1), shard(2), "CREATE TABLE other (id int PRIMARY KEY)");
+    try (Running run = startWith(pipeline() + ROUTE)) {
+      run.awaitQuery(ALL, "public.orders_1,1,1", "public.orders_2,1,2");
+      Outcome.of("sql", "-w", lake, "-e", "ALTER TABLE public.orders ADD note date").lines();
+      sql("ALTER TABLE orders_1 ADD note int; INSERT INTO orders_1 VALUES (2, 2, 2)");
+      run.until(() -> assertThat(status("orders").cure()).contains("note"));
+
+      sql("DROP TABLE orders_1, orders_2");
+      Outcome.of("sql", "-w", lake, "-e", "ALTER TABLE public.orders DROP note").lines();
+      command("reload", "public.orders").lines();
+
+      run.awaitQuery(ALL);
     }
   }
 

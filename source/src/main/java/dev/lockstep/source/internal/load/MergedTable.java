@@ -286,16 +286,21 @@ final class MergedTable {
         own,
         own.rowType().getFieldNames().stream().collect(toMap(column -> column, column -> column)));
     if (!bound) {
-      bound = true;
-      redefined = true;
-      effects.emit(anew ? Change.holdToReplace(lake()) : Change.holdToJoin(lake()));
-      members.values().stream()
-          .filter(other -> other.standing == Standing.DROPPED)
-          .forEach(other -> effects.emit(Change.truncateShard(lake(), other.label)));
+      bind(anew);
     }
     if (replaces) {
       effects.emit(Change.truncateShard(lake(), member.label));
     }
+  }
+
+  /** Begins a hold. An earlier one may have been discarded, with the removal of dropped shards. */
+  private void bind(boolean anew) {
+    bound = true;
+    redefined = true;
+    effects.emit(anew ? Change.holdToReplace(lake()) : Change.holdToJoin(lake()));
+    members.values().stream()
+        .filter(other -> other.standing == Standing.DROPPED)
+        .forEach(other -> effects.emit(Change.truncateShard(lake(), other.label)));
   }
 
   /** Whether the lake has the table from before it had shards. */
@@ -355,6 +360,8 @@ final class MergedTable {
       columns = columns.without(member.source());
       if (bound) {
         effects.emit(Change.truncateShard(lake(), member.label));
+      } else {
+        bind(/* anew= */ false);
       }
     }
   }
