@@ -1,4 +1,5 @@
 package dev.lockstep.cli;
+import java.util.concurrent.locks.LockSupport;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -39,6 +40,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The snapshot in which a table without a key is loaded, beside the application's writers. */
 class MySqlSnapshotTest extends MySqlTest {
   private static final int READERS = 8;
+
+  /** Between a writer's bursts, so that there are moments without a commit. */
+  private static final Duration LULL = Duration.ofMillis(3);
 
   private final ExecutorService threads = Executors.newCachedThreadPool();
 
@@ -139,6 +143,7 @@ class MySqlSnapshotTest extends MySqlTest {
               Sql.execute(connection, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
               for (int id = first; !done.get(); id++) {
                 Sql.execute(connection, "UPDATE top SET id = id + 1 WHERE id = " + id);
+                LockSupport.parkNanos(id % 16 == 0 ? LULL.toNanos() : 0);
               }
             });
     return null;

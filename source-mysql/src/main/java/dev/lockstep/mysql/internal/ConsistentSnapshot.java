@@ -1,18 +1,18 @@
 package dev.lockstep.mysql.internal;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lockstep.source.internal.connector.SourceTable;
 import dev.lockstep.source.internal.jdbc.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
 
 /**
  * Opens a snapshot, and finds out which of a table's transactions it has, since MySQL does not say.
  * That takes a moment in which either nobody writes the table, or nobody commits at all.
+ *
+ * <p>MariaDB's {@code binlog_snapshot_position} would say, but a session may be given that of
+ * another that asks at the same time.
  */
 record ConsistentSnapshot(MySqlServer server, Flavor flavor, Connection reader) {
   private static final Duration PATIENCE = Duration.ofSeconds(30);
@@ -29,7 +29,7 @@ record ConsistentSnapshot(MySqlServer server, Flavor flavor, Connection reader) 
     while (System.nanoTime() - deadline < 0 && !Thread.currentThread().isInterrupted()) {
       Optional<String> gtids = lockable ? underLock(table) : Optional.empty();
       if (gtids.isEmpty()) {
-        gtids = flavor.mariaDb() ? Optional.of(atReportedPosition()) : betweenCommits();
+        gtids = betweenCommits();
       }
       if (gtids.isPresent()) {
         return gtids.get();
@@ -65,36 +65,20 @@ record ConsistentSnapshot(MySqlServer server, Flavor flavor, Connection reader) 
     }
   }
 
-  /** A transaction owns its GTID from before it is visible until the GTID counts as executed. */
   private Optional<String> betweenCommits() throws SQLException {
     long end = System.nanoTime() + TURN.toNanos();
     while (System.nanoTime() - end < 0) {
-      String before = global("gtid_executed");
+      String gtids = flavor.mark(reader);
       open();
-      if (global("gtid_owned").isEmpty() && global("gtid_executed").equals(before)) {
-        return Optional.of(new Gtids(before).toString());
+      if (flavor.hasShownNoMoreThan(reader, gtids)) {
+        return Optional.of(gtids);
       }
+      Sql.execute(reader, "COMMIT");
     }
     return Optional.empty();
   }
 
-  /** The second choice, since MariaDB counts an XA COMMIT a moment before that is visible. */
-  private String atReportedPosition() throws SQLException {
-    open();
-    List<String> position = Flavor.snapshotPosition(reader);
-    return requireNonNull(
-        Sql.value(
-            reader,
-            "SELECT BINLOG_GTID_POS(?, ?)",
-            position.get(0),
-            Long.valueOf(position.get(1))));
-  }
-
   private void open() throws SQLException {
     Sql.execute(reader, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
-  }
-
-  private String global(String variable) throws SQLException {
-    return Sql.firstRow(reader, "SELECT @@global." + variable).get(0);
   }
 }

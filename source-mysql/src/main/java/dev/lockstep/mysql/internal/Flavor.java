@@ -62,8 +62,8 @@ record Flavor(boolean mariaDb, int version) {
   /** The transactions that are in the log. */
   String logged(Connection connection) throws SQLException {
     return new Gtids(
-            Sql.value(
-                connection, mariaDb ? "SELECT @@gtid_binlog_pos" : "SELECT @@global.gtid_executed"))
+            Sql.firstRow(
+                connection, mariaDb ? "SELECT @@gtid_binlog_pos" : "SELECT @@global.gtid_executed").get(0))
         .toString();
   }
 
@@ -104,18 +104,25 @@ record Flavor(boolean mariaDb, int version) {
     }
   }
 
-  /** The file and offset in MariaDB's log up to which this session sees the transactions. */
-  static List<String> snapshotPosition(Connection connection) throws SQLException {
-    return Sql.query(connection, "SHOW STATUS LIKE 'binlog_snapshot_%'", row -> row.getString(2));
+  /**
+   * Whether it is certain that no other transaction has become visible so far. MariaDB counts a
+   * transaction before that. In MySQL a transaction owns its GTID until it is counted.
+   */
+  boolean hasShownNoMoreThan(Connection connection, String transactions) throws SQLException {
+    return (mariaDb || Sql.firstRow(connection, "SELECT @@global.gtid_owned").get(0).isEmpty())
+        && logged(connection).equals(transactions);
   }
 
   private boolean awaitAllLogged(Connection connection) throws SQLException {
     List<String> status = Sql.firstRow(connection, statusQuery());
     long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(LONGEST_WAIT_SECONDS);
     while (System.nanoTime() - deadline < 0 && !Thread.currentThread().isInterrupted()) {
-      List<String> visible = snapshotPosition(connection);
-      if (!visible.get(0).equals(status.get(0))
-          || Long.parseLong(visible.get(1)) >= Long.parseLong(status.get(1))) {
+      // The answer may be another session's, and so from an earlier file.
+      List<String> visible =
+          Sql.query(connection, "SHOW STATUS LIKE 'binlog_snapshot_%'", row -> row.getString(2));
+      int file = visible.get(0).compareTo(status.get(0));
+      if (file > 0
+          || (file == 0 && Long.parseLong(visible.get(1)) >= Long.parseLong(status.get(1)))) {
         return true;
       }
       LockSupport.parkNanos(PAUSE_NANOS);
