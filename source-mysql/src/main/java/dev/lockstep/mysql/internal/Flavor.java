@@ -63,7 +63,9 @@ record Flavor(boolean mariaDb, int version) {
   String logged(Connection connection) throws SQLException {
     return new Gtids(
             Sql.firstRow(
-                connection, mariaDb ? "SELECT @@gtid_binlog_pos" : "SELECT @@global.gtid_executed").get(0))
+                    connection,
+                    mariaDb ? "SELECT @@gtid_binlog_pos" : "SELECT @@global.gtid_executed")
+                .get(0))
         .toString();
   }
 
