@@ -122,7 +122,7 @@ record Flavor(boolean mariaDb, int version) {
       // The answer may be another session's, and so from an earlier file.
       List<String> visible =
           Sql.query(connection, "SHOW STATUS LIKE 'binlog_snapshot_%'", row -> row.getString(2));
-      int file = visible.get(0).compareTo(status.get(0));
+      int file = Long.compare(LogFile.numberOf(visible.get(0)), LogFile.numberOf(status.get(0)));
       if (file > 0
           || (file == 0 && Long.parseLong(visible.get(1)) >= Long.parseLong(status.get(1)))) {
         return true;

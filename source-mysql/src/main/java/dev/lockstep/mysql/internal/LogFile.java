@@ -57,7 +57,8 @@ record LogFile(String server, long created, long offset, String name) {
               .toList();
       kept =
           sizes.isEmpty()
-              ? number() < now.number() && position.isWithin(Flavor.of(session).purged(session))
+              ? numberOf(name) < numberOf(now.name)
+                  && position.isWithin(Flavor.of(session).purged(session))
               : offset <= sizes.get(0) && created == creationOf(name, source, session);
     }
     if (!kept) {
@@ -72,8 +73,7 @@ record LogFile(String server, long created, long offset, String name) {
     if (file.equals(name)) {
       return end > offset ? new LogFile(server, created, end, name) : this;
     }
-    LogFile other = new LogFile(server, began, end, file);
-    return other.number() > number() ? other : this;
+    return numberOf(file) > numberOf(name) ? new LogFile(server, began, end, file) : this;
   }
 
   @Override
@@ -81,7 +81,8 @@ record LogFile(String server, long created, long offset, String name) {
     return server + " " + created + " " + offset + " " + name;
   }
 
-  private long number() {
+  /** Names do not sort as text, since their numbers outgrow six digits. */
+  static long numberOf(String name) {
     return Long.parseLong(StringUtils.substringAfterLast(name, '.'));
   }
 

@@ -5,6 +5,7 @@ import dev.lockstep.source.internal.transform.Evolution;
 import dev.lockstep.source.internal.transform.HistoryLayout;
 import dev.lockstep.source.internal.transform.Replica;
 import dev.lockstep.source.internal.transform.Shard;
+import dev.lockstep.table.TableDefinition;
 import dev.lockstep.table.TableName;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -39,8 +40,7 @@ final class Histories {
     for (TableName target : table.replica().mapping().histories()) {
       // Somebody may have dropped the history from the lake.
       HistoryLayout layout =
-          stored(target, /* own= */ true)
-              .orElse(HistoryLayout.begin(target, table.replica()))
+          layoutOf(target, describe(target).written())
               .loading(table.replica(), column -> false)
               .next();
       byTarget.put(target, new HistoryWriter(context, table, layout, 0));
@@ -52,22 +52,17 @@ final class Histories {
     Replica replica = table.replica();
     for (TableName target : replica.mapping().histories()) {
       HistoryWriter old = byTarget.get(target);
-      boolean held =
-          old == null && !Shard.isAlias(target) && context.effects.describe(target).held();
-      // Without a hold, its own columns may be those of changes that the sink has refused.
-      HistoryLayout before =
-          old != null
-              ? old.versions().layout
-              : stored(target, held).orElse(HistoryLayout.begin(target, replica));
+      boolean absent = false;
+      HistoryLayout before;
+      if (old == null) {
+        LakeTable lake = describe(target);
+        absent = lake.written() == null;
+        before = hold(target, lake);
+      } else {
+        before = old.versions().layout;
+      }
       HistoryLayout.Step step =
           before.loading(replica, column -> replica.newlyWithholds(column, earlier));
-      boolean absent = old == null && isAbsent(target);
-      if (old == null) {
-        // A second hold would bind the columns anew, as readers see them and not as the first has
-        // left them.
-        context.journal.emit(
-            held ? Change.create(before.definition()) : Change.holdToJoin(before.definition()));
-      }
       boolean drops =
           before.columns().stream().anyMatch(column -> !step.kept().containsKey(column.name()));
       if (drops || !step.next().equals(before)) {
@@ -114,18 +109,30 @@ final class Histories {
     }
   }
 
-  private boolean isAbsent(TableName target) {
-    LakeTable lake = context.effects.describe(Shard.lakeTableOf(target));
-    return lake.shown() == null && lake.own() == null;
+  /** Puts a history on hold unless it is, and returns the columns that it has there. */
+  private HistoryLayout hold(TableName target, LakeTable lake) {
+    if (lake.held() && !Shard.isAlias(target)) {
+      // A second hold would bind the columns anew, as readers see them and not as the first has
+      // left them.
+      HistoryLayout layout = layoutOf(target, lake.written());
+      context.journal.emit(Change.create(layout.definition()));
+      return layout;
+    }
+    // Without a hold, its own columns may be those of changes that the sink has refused.
+    HistoryLayout layout = layoutOf(target, lake.shown());
+    context.journal.emit(Change.holdToJoin(layout.definition()));
+    return layout;
   }
 
-  private Optional<HistoryLayout> stored(TableName target, boolean own) {
-    if (Shard.isAlias(target)) {
-      return Optional.ofNullable(context.merged.of(target).definitionOf(target))
-          .flatMap(definition -> HistoryLayout.of(target, definition));
-    }
-    LakeTable lake = context.effects.describe(target);
-    return Optional.ofNullable(own && lake.own() != null ? lake.own() : lake.shown())
-        .flatMap(definition -> HistoryLayout.of(target, definition));
+  private LakeTable describe(TableName target) {
+    return context.effects.describe(Shard.lakeTableOf(target));
+  }
+
+  /** A shard has the columns that its merged table gives it, whatever is stored. */
+  private HistoryLayout layoutOf(TableName target, @Nullable TableDefinition stored) {
+    return Optional.ofNullable(
+            Shard.isAlias(target) ? context.merged.of(target).definitionOf(target) : stored)
+        .flatMap(definition -> HistoryLayout.of(target, definition))
+        .orElseGet(() -> HistoryLayout.begin(target, table.replica()));
   }
 }

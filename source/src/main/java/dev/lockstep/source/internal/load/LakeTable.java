@@ -16,4 +16,9 @@ public record LakeTable(
     @Nullable TableDefinition own,
     @Nullable TableDefinition shown,
     boolean held,
-    List<String> others) {}
+    List<String> others) {
+  /** Its own columns, or else those that readers see. */
+  @Nullable TableDefinition written() {
+    return own != null ? own : shown;
+  }
+}

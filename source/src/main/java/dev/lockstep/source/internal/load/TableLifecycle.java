@@ -51,6 +51,9 @@ final class TableLifecycle {
   /** The serial whose landing its phase waits for. */
   private long awaited;
 
+  /** A target whose changes the sink has not taken. */
+  record Refused(TableName target, Resumption.Refusal refusal) {}
+
   TableLifecycle(Context context, TableName name) {
     this.context = context;
     this.name = name;
@@ -126,10 +129,7 @@ final class TableLifecycle {
 
   /** Goes on from a commit. {@code own} are its lake tables by the pipeline file as it is now. */
   void restore(
-      StoredTable stored,
-      List<TableName> own,
-      Session.Size now,
-      Map<TableName, Resumption.Refusal> refusals) {
+      StoredTable stored, List<TableName> own, Session.Size now, @Nullable Refused refused) {
     context.settings.selection().learn(name, stored.renames());
     flags.addAll(stored.flags());
     phase = stored.phase();
@@ -147,10 +147,8 @@ final class TableLifecycle {
       startOver("The pipeline file has changed for it.", follows && keepsFollowing());
     } else if (is(Flag.RULED_OUT) && context.followsAll()) {
       startOver("The pipeline's schema.change.behavior has changed.", false);
-    } else if (follows && !refusals.isEmpty()) {
-      refusals.entrySet().stream()
-          .findFirst()
-          .ifPresent(first -> stopFor(first.getKey(), first.getValue()));
+    } else if (follows && refused != null) {
+      stopFor(refused.target(), refused.refusal());
     } else if (follows) {
       resume(stored);
     } else {

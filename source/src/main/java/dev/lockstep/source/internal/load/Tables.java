@@ -76,7 +76,7 @@ final class Tables {
             stored,
             targetsOf(table.name),
             restored.sizes().getOrDefault(table.name, Session.Size.NONE),
-            refusalsOf(table.name, restored));
+            refusalOf(table.name, restored));
       } else {
         targetsOf(table.name).stream()
             .filter(target -> stored.equals(storedByTarget.get(target)))
@@ -159,23 +159,24 @@ final class Tables {
     return Optional.empty();
   }
 
-  /** By target. The sink has not even stored one whose first changes it has refused. */
-  private Map<TableName, Resumption.Refusal> refusalsOf(
+  /**
+   * Of the first refused target. The sink has not even stored one whose first changes it refused.
+   */
+  private TableLifecycle.@Nullable Refused refusalOf(
       TableName source, LoadMachine.Restored restored) {
-    Map<TableName, Resumption.Refusal> refusals = new LinkedHashMap<>();
     for (TableName target : targetsOf(source)) {
       TableName lakeTable = Shard.lakeTableOf(target);
       Resumption.Refusal refusal = restored.committed().refusals().get(lakeTable);
-      if (refusal != null) {
-        refusals.put(target, refusal);
-      } else if (!restored.tables().containsKey(target)) {
-        refusals.put(
-            target,
+      if (refusal == null && !restored.tables().containsKey(target)) {
+        refusal =
             new Resumption.Refusal(
-                "The lake has not taken the changes of %s.".formatted(lakeTable), false));
+                "The lake has not taken the changes of %s.".formatted(lakeTable), false);
+      }
+      if (refusal != null) {
+        return new TableLifecycle.Refused(target, refusal);
       }
     }
-    return refusals;
+    return null;
   }
 
   private List<TableName> targetsOf(TableName source) {
