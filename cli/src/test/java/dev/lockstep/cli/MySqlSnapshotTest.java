@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import com.google.common.collect.Iterables;
+import dev.lockstep.cli.testing.ThrowawayMySql;
 import dev.lockstep.jobs.internal.pipeline.PipelineFile;
 import dev.lockstep.lock.testing.Relay;
 import dev.lockstep.source.internal.connector.Chunk;
@@ -24,6 +25,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -97,6 +99,21 @@ class MySqlSnapshotTest extends MySqlTest {
       done.set(true);
       for (Future<?> writer : writers) {
         writer.get();
+      }
+    }
+  }
+
+  @Test
+  void aLoadThatFindsNoQuietMomentSaysSoAndGoesOn() throws Exception {
+    assumeFalse(version().equals(ThrowawayMySql.MARIADB), "It has no owned GTIDs.");
+    try (Connection application = source().connect()) {
+      // A session that owns a GTID looks like a commit that never ends.
+      Sql.execute(application, "SET gtid_next = '%s:1'".formatted(UUID.randomUUID()));
+      Sql.execute(application, "BEGIN; INSERT INTO bag VALUES (0)");
+      try (Running run = start()) {
+        run.until(() -> assertThat(status("bag").reason()).contains("a moment with no commit"));
+        Sql.execute(application, "ROLLBACK");
+        run.follow("INSERT INTO bag VALUES (-1)");
       }
     }
   }
