@@ -48,6 +48,9 @@ class MySqlSnapshotTest extends MySqlTest {
 
   private final ExecutorService threads = Executors.newCachedThreadPool();
 
+  /** The sum of {@code bag}, and the number of the last GTID that the snapshot names. */
+  private record Snapshot(long sum, long gtids) {}
+
   @BeforeEach
   void createTables() throws IOException {
     sql(
@@ -81,7 +84,7 @@ class MySqlSnapshotTest extends MySqlTest {
   @ValueSource(booleans = {false, true})
   void aSnapshotHasExactlyTheTransactionsThatItNames(boolean alwaysWritten) throws Exception {
     Connector connector = connector(pipeline());
-    long atRest = sumLessTransactions(connector);
+    Snapshot atRest = snapshot(connector);
     AtomicBoolean done = new AtomicBoolean();
     List<Future<?>> writers = new ArrayList<>();
     try (Connection idler = source().connect()) {
@@ -89,17 +92,45 @@ class MySqlSnapshotTest extends MySqlTest {
       for (int first : List.of(0, 1_000_000_000)) {
         writers.add(threads.submit(() -> countUp(first, done)));
       }
-      Callable<Long> reader = () -> sumLessTransactions(connector);
-      for (int round = 3; round > 0; round--) {
-        for (Future<Long> seen : threads.invokeAll(Collections.nCopies(READERS, reader))) {
-          assertThat(seen.get()).isEqualTo(atRest);
-        }
+      for (Snapshot seen : snapshots(connector)) {
+        assertThat(seen.sum - atRest.sum).isEqualTo(seen.gtids - atRest.gtids);
       }
     } finally {
       done.set(true);
       for (Future<?> writer : writers) {
         writer.get();
       }
+    }
+  }
+
+  /** Each has two GTIDs. One whose session has ended may have lost its locks. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aSnapshotHasExactlyTheXaTransactionsThatItNames(boolean detached) throws Exception {
+    sql("ALTER TABLE bag DROP FOREIGN KEY bag_ibfk_1");
+    Connector connector = connector(pipeline());
+    Snapshot atRest = snapshot(connector);
+    AtomicBoolean done = new AtomicBoolean();
+    try (Connection idler = source().connect()) {
+      Sql.execute(idler, detached ? "DO 0" : "BEGIN; INSERT INTO bag VALUES (-1)");
+      Future<?> writer = threads.submit(() -> insertByXa(detached, done));
+      try {
+        for (Snapshot seen : snapshots(connector)) {
+          assertThat(seen.sum - atRest.sum).isEqualTo((seen.gtids - atRest.gtids) / 2);
+        }
+      } finally {
+        done.set(true);
+        writer.get();
+      }
+    }
+  }
+
+  @Test
+  void aLoadDoesNotWaitForAnXaTransactionThatStaysPrepared() throws Exception {
+    sql("XA START 'stays'; INSERT INTO bag VALUES (0); XA END 'stays'; XA PREPARE 'stays'");
+    try (Running run = start()) {
+      run.follow();
+      run.followWithoutLoads("XA COMMIT 'stays'");
     }
   }
 
@@ -166,16 +197,58 @@ class MySqlSnapshotTest extends MySqlTest {
     return null;
   }
 
-  private long sumLessTransactions(Connector connector) throws IOException {
+  private Void insertByXa(boolean detached, AtomicBoolean done) throws Exception {
+    try (Connection manager = source().connect()) {
+      for (int id = 0; !done.get(); id++) {
+        String prepare =
+            "XA START '%1$d'; INSERT INTO bag VALUES (1); XA END '%1$d'; XA PREPARE '%1$d'"
+                .formatted(id);
+        if (detached) {
+          runAndDisconnect(prepare, manager);
+        } else {
+          Sql.execute(manager, prepare);
+        }
+        Sql.execute(manager, "XA COMMIT '%d'".formatted(id));
+        LockSupport.parkNanos(id % 16 == 0 ? LULL.toNanos() : 0);
+      }
+    }
+    return null;
+  }
+
+  /** MariaDB logs but loses an XA COMMIT that comes before InnoDB has let go of the session. */
+  private void runAndDisconnect(String statements, Connection observer) throws Exception {
+    String session;
+    try (Connection connection = source().connect()) {
+      session = "thread id %s,".formatted(Sql.value(connection, "SELECT connection_id()"));
+      Sql.execute(connection, statements);
+    }
+    await()
+        .pollInSameThread()
+        .pollInterval(LULL)
+        .until(() -> !Sql.firstRow(observer, "SHOW ENGINE INNODB STATUS").get(2).contains(session));
+  }
+
+  private List<Snapshot> snapshots(Connector connector) throws Exception {
+    Callable<Snapshot> reader = () -> snapshot(connector);
+    List<Snapshot> all = new ArrayList<>();
+    for (int round = 3; round > 0; round--) {
+      for (Future<Snapshot> seen : threads.invokeAll(Collections.nCopies(READERS, reader))) {
+        all.add(seen.get());
+      }
+    }
+    return all;
+  }
+
+  private Snapshot snapshot(Connector connector) throws IOException {
     try (Session session = connector.connect()) {
       SourceTable bag = bag(session);
       String gtids = StringUtils.substringBefore(session.copier().freeze(bag), ",");
-      long sum = -Long.parseLong(StringUtils.substringAfterLast(gtids, "-"));
+      long sum = 0;
       TableCopier.Rows rows = session.copier().read(bag, new int[] {0}, Chunk.WHOLE);
       for (byte[][] row = rows.next(); row != null; row = rows.next()) {
         sum += Long.parseLong(new String(row[0], UTF_8));
       }
-      return sum;
+      return new Snapshot(sum, Long.parseLong(StringUtils.substringAfterLast(gtids, "-")));
     }
   }
 

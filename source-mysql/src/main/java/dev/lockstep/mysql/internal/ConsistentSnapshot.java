@@ -52,11 +52,12 @@ record ConsistentSnapshot(MySqlServer server, Flavor flavor, Connection reader) 
           "SET lock_wait_timeout = %d, wait_timeout = %d"
               .formatted(TURN.toSeconds(), LONGEST_HOLD_SECONDS));
       Sql.execute(locker, "LOCK TABLES %s READ".formatted(Sql.identifier(table.name())));
+      InDoubt unlocked = InDoubt.on(locker, flavor).lingering(locker);
       String gtids = flavor.mark(locker);
       open();
       // This fails if the server has ended the session, and the lock with it.
       Sql.execute(locker, "UNLOCK TABLES");
-      return Optional.of(gtids);
+      return keepIf(unlocked.allLinger(locker), gtids);
     } catch (SQLException e) {
       if (e.getErrorCode() != LOCK_WAIT_TIMEOUT) {
         throw e;
@@ -67,15 +68,22 @@ record ConsistentSnapshot(MySqlServer server, Flavor flavor, Connection reader) 
 
   private Optional<String> betweenCommits() throws SQLException {
     long end = System.nanoTime() + TURN.toNanos();
-    while (System.nanoTime() - end < 0) {
+    Optional<String> found = Optional.empty();
+    while (found.isEmpty() && System.nanoTime() - end < 0) {
       String gtids = flavor.mark(reader);
+      InDoubt prepared = InDoubt.on(reader, flavor);
       open();
-      if (flavor.hasShownNoMoreThan(reader, gtids)) {
-        return Optional.of(gtids);
-      }
+      found = keepIf(flavor.hasShownNoMoreThan(reader, gtids) && prepared.allLinger(reader), gtids);
+    }
+    return found;
+  }
+
+  /** Ends the open snapshot unless it is known to have exactly these transactions. */
+  private Optional<String> keepIf(boolean exact, String gtids) throws SQLException {
+    if (!exact) {
       Sql.execute(reader, "COMMIT");
     }
-    return Optional.empty();
+    return exact ? Optional.of(gtids) : Optional.empty();
   }
 
   private void open() throws SQLException {

@@ -112,7 +112,11 @@ final class MySqlSession extends JdbcSession {
 
   @Override
   public void awaitVisible(String position) throws IOException {
-    run(() -> flavor.awaitVisible(connection, position));
+    run(
+        () -> {
+          flavor.awaitVisible(connection, position);
+          InDoubt.on(connection, flavor).lingering(connection);
+        });
   }
 
   @Override
