@@ -89,6 +89,22 @@ class TableStatesTest extends PostgresTest {
   }
 
   @Test
+  void aDefaultForAColumnThatTheLakeHasAlreadyStopsItsTableUntilALoad() throws Exception {
+    try (Running run = start()) {
+      run.follow();
+      Outcome.of("sql", "-w", lake, "-e", "ALTER TABLE public.t ADD COLUMN w INT").lines();
+      Outcome.of("sql", "-w", lake, "-e", "ALTER TABLE public.u ADD COLUMN w INT").lines();
+      sql(
+          "ALTER TABLE t ADD w int DEFAULT 87; INSERT INTO t VALUES (2, 0)",
+          "ALTER TABLE u ADD w int; INSERT INTO u VALUES (2, 0, 5)");
+      assertThat(run.awaitState("t", "stopped")).contains("column 'w' already", "reload");
+      command("reload", "public.t").lines();
+      run.follow();
+    }
+    assertThat(reloads("u")).isZero();
+  }
+
+  @Test
   void aRequestIsDoneOnceAndLeavesNoRowThatTheSourceLacks() throws Exception {
     try (Running run = start()) {
       run.follow();

@@ -137,6 +137,19 @@ class HoldTest extends LakeTest {
   }
 
   @Test
+  void aLoadCanAddAColumnThatADiscardedHoldHasDropped() throws IOException {
+    TableDefinition wide = Lakes.keyValueBuilder("db.orders").column("note", type("INT")).build();
+    TestWriter writer = writer("w");
+    writer.write(wide, insert(1L, "a", 7)).commit();
+    writer.hold(wide, false).alter(wide, ORDERS, Map.of()).commit();
+
+    writer.hold(ORDERS, true).write(ORDERS, insert(1L, "loaded")).commit();
+    writer.addColumn(ORDERS, wide, "87").release(wide).commit();
+
+    assertThat(rows(ORDERS)).containsExactly(values(1L, "loaded", 87));
+  }
+
+  @Test
   void aHoldGoesOnAfterItsTableWasDroppedAndRestored() throws IOException {
     TestWriter writer = writer("w");
     writer.write(ORDERS, insert(1L, "replaced")).commit();

@@ -29,9 +29,11 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -45,7 +47,7 @@ final class Bindings {
   private final Reservations reservations;
   private final Lanes lanes;
   private final Map<TableName, Binding> bound = new HashMap<>();
-  private final Map<TableName, Binding> reserved = new HashMap<>();
+  private final Map<TableName, TableLayout> reserved = new HashMap<>();
 
   /** The tables whose notes it has removed. */
   private final Set<TableName> givenUp = new HashSet<>();
@@ -117,34 +119,16 @@ final class Bindings {
     }
     List<TableLayout> layouts = reservations.reserveAll(requests);
     for (int i = 0; i < layouts.size(); i++) {
-      TableName name = definitions.get(i).name();
-      reserved.put(name, Binding.of(layouts.get(i), dropped(name, layouts.get(i).id(), latest)));
+      reserved.put(definitions.get(i).name(), layouts.get(i));
     }
-  }
-
-  /**
-   * The fields that a table has lost, or will have once this router's changes have landed. Readers
-   * still see one that was dropped in a hold that was then given up.
-   */
-  private Set<Integer> dropped(TableName name, int table, WarehouseState latest)
-      throws IOException {
-    Set<Integer> dropped = new HashSet<>();
-    if (table < latest.nextTableId()) {
-      dropped.addAll(latest.table(table).state().catalog().dropped());
-    }
-    Binding known = bound.get(name);
-    if (known != null && known.layout().id() == table) {
-      dropped.addAll(known.gone());
-    }
-    return dropped;
   }
 
   /** The layout that {@link #reserveForLoads} has found. Its rows will have all their values. */
   TableLayout beginLoad(TableName name) {
-    Binding binding = requireNonNull(reserved.remove(name));
-    Schema schema = binding.layout().schema();
+    TableLayout layout = requireNonNull(reserved.remove(name));
+    Schema schema = layout.schema();
     List<Field> fields = schema.fields().stream().map(field -> field.withInitial(null)).toList();
-    return remember(name, binding.withSchema(schema.withFields(fields)));
+    return remember(name, Binding.of(layout.withSchema(schema.withFields(fields))));
   }
 
   /** Moves on from a layout to another definition, and returns what leads there. */
@@ -256,12 +240,12 @@ final class Bindings {
     TableState table = state.table(id).state();
     Operation.Note note = requireNonNull(table.notes().get(writer));
     TableState.Contents visible = table.visible();
+    NavigableSet<Integer> gone = new TreeSet<>(table.catalog().dropped());
+    note.schema().fields().forEach(field -> gone.remove(field.id()));
     TableLayout layout = layoutOf(state, note);
     bound.put(
         note.name(),
-        Binding.of(
-            visible == null ? layout : grown(layout, visible.schema().buckets()),
-            table.catalog().dropped()));
+        new Binding(visible == null ? layout : grown(layout, visible.schema().buckets()), gone));
   }
 
   /** A layout goes by the writer's name for its table, even if somebody has renamed that. */

@@ -73,7 +73,8 @@ class SimulationTest {
     "a refused history keeps an older state than its table, 19012625",
     "a refusal discards a change of a history's columns, 19055729",
     "a crash follows the refusal of a merged table's first changes, 19220657",
-    "a load adds a column that a hold before it has dropped in vain, 32047326"
+    "a load adds a column that a hold before it has dropped in vain, 32047326",
+    "a shard brings a column back whose drop the sink has refused, 34196481"
   })
   void aRareCaseHolds(String what, long seed) {
     assertThat(new Simulation().apply(seed)).as(what).containsKey("table checked");

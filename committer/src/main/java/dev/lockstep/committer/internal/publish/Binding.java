@@ -24,13 +24,6 @@ public record Binding(TableLayout layout, NavigableSet<Integer> gone) {
     return new Binding(layout, new TreeSet<>());
   }
 
-  /** A binding in which no later column gets one of the dropped fields that the layout lacks. */
-  public static Binding of(TableLayout layout, Set<Integer> dropped) {
-    NavigableSet<Integer> gone = new TreeSet<>(dropped);
-    layout.schema().fields().forEach(field -> gone.remove(field.id()));
-    return new Binding(layout, gone);
-  }
-
   /**
    * The binding of the next definition.
    *

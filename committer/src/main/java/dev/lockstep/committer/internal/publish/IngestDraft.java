@@ -241,7 +241,7 @@ public final class IngestDraft {
     }
     if (staged instanceof Operation.Alter alter) {
       Schema current = requireNonNull(contents).schema();
-      Alteration known = within(table, current, alter.alteration());
+      Alteration known = within(name, table, current, alter.alteration());
       return Optional.of(
           new Operation.Alter(
               alter.table(),
@@ -312,20 +312,23 @@ public final class IngestDraft {
   }
 
   /** The table's schema once a hold has joined it. */
-  private static Schema join(
-      TableName name, TableState table, TableState.Hold hold, Schema gathered) {
+  private Schema join(TableName name, TableState table, TableState.Hold hold, Schema gathered) {
     TableState.Contents visible = table.visible();
     // A hold of format 1 shows an alteration only by what it has dropped or renamed.
     if (visible == null
         || (!hold.altered() && hold.dropped().isEmpty() && hold.renamed().isEmpty())) {
       return merge(name, table, visible, constrained(table, gathered));
     }
-    return within(table, visible.schema(), new Alteration(gathered, hold.dropped(), hold.renamed()))
+    return within(
+            name, table, visible.schema(), new Alteration(gathered, hold.dropped(), hold.renamed()))
         .applyTo(name, visible.schema());
   }
 
   /** An alteration that lifts no constraint, without the columns that somebody else has dropped. */
-  private static Alteration within(TableState table, Schema current, Alteration asked) {
+  private Alteration within(TableName name, TableState table, Schema current, Alteration asked) {
+    if (state.writer(writer).resumable() != null) {
+      SchemaEvolution.requireInitials(name, current, asked.schema());
+    }
     Schema known = withoutDropped(constrained(table, asked.schema()), table, current);
     return new Alteration(
         known,

@@ -10,6 +10,7 @@ import dev.lockstep.committer.internal.timeline.RunId;
 import dev.lockstep.table.TableName;
 import dev.lockstep.table.internal.run.Run;
 import dev.lockstep.table.internal.schema.Alteration;
+import dev.lockstep.table.internal.schema.Field;
 import dev.lockstep.table.internal.schema.FieldCatalog;
 import dev.lockstep.table.internal.schema.Schema;
 import dev.lockstep.table.internal.storage.Storage;
@@ -247,7 +248,7 @@ public record TableState(
           : with(writer, empty);
     }
     if (operation instanceof Operation.Hold hold) {
-      return withHold(writer, new Hold(hold.replaces(), null));
+      return discardHold(writer).withHold(writer, new Hold(hold.replaces(), null));
     }
     if (operation instanceof Operation.Supersede supersede) {
       return withHold(writer, requireNonNull(holds.get(writer)).after(supersede));
@@ -261,7 +262,23 @@ public record TableState(
       return withHold(writer, null)
           .with(writer, new Contents(requireNonNull(release.schema()), kept.plus(revealed)));
     }
-    return withHold(((Operation.Abandon) operation).writer(), null);
+    return discardHold(((Operation.Abandon) operation).writer());
+  }
+
+  /**
+   * The columns that the hold has dropped, and that readers still see, are not dropped after all.
+   */
+  private TableState discardHold(String writer) {
+    TableState left = withHold(writer, null);
+    if (visible == null) {
+      return left;
+    }
+    List<Integer> staying =
+        visible.schema.fields().stream()
+            .map(Field::id)
+            .filter(id -> left.holds.values().stream().noneMatch(hold -> hold.dropped.contains(id)))
+            .toList();
+    return new TableState(catalog.restoring(staying), visible, left.holds, tags, since, notes);
   }
 
   /**

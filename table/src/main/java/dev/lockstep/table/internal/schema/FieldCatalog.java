@@ -85,6 +85,13 @@ public record FieldCatalog(List<Field> fields, SortedSet<Integer> dropped) {
     return new FieldCatalog(fields, more);
   }
 
+  /** Undoes {@link #without}. */
+  public FieldCatalog restoring(Collection<Integer> ids) {
+    SortedSet<Integer> fewer = new TreeSet<>(dropped);
+    ids.forEach(fewer::remove);
+    return new FieldCatalog(fields, fewer);
+  }
+
   /** A view in which these fields have the first claim on their names, dropped or not. */
   public FieldCatalog preferring(List<Field> first) {
     SortedSet<Integer> others = new TreeSet<>(dropped);

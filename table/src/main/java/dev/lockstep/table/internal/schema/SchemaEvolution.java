@@ -51,6 +51,20 @@ public final class SchemaEvolution {
     return merged;
   }
 
+  /** Refuses to give older rows a value in a column that somebody else has added without it. */
+  public static void requireInitials(TableName name, Schema table, Schema writer) {
+    for (Field field : writer.fields()) {
+      if (field.initial() != null
+          && table.positionOf(field.id()) >= 0
+          && !field.initial().equals(table.field(field.id()).initial())) {
+        throw incompatible(
+            name,
+            "it has the column '%s' already, in which its rows lack the default that the writer adds it with"
+                .formatted(field.name()));
+      }
+    }
+  }
+
   private static Field merge(TableName name, Field field, Schema table, Schema writer) {
     Field namesake = writer.field(field.name()).orElse(null);
     if (namesake != null && table.positionOf(namesake.id()) < 0) {
