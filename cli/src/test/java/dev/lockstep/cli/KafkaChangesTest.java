@@ -1,8 +1,10 @@
 package dev.lockstep.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
 import dev.lockstep.cli.testing.Comparison;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -13,6 +15,13 @@ import org.junit.jupiter.api.Test;
 class KafkaChangesTest extends KafkaTest {
   private static final String LARGE =
       "(SELECT string_agg(md5(i::text || '%s'), '') FROM generate_series(1, 500) i)";
+
+  /** Debezium now and then fails at a value of a column that has just been widened. */
+  @Override
+  void assertInStep() throws IOException {
+    assertThat(assertDoesNotThrow(connect::revive)).as("Debezium's failure").isEmpty();
+    super.assertInStep();
+  }
 
   @Test
   void followsRowsKeysAndTablesAfterASnapshotInOneCommit() throws Exception {
