@@ -12,6 +12,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
@@ -87,7 +88,7 @@ public record FieldCatalog(List<Field> fields, SortedSet<Integer> dropped) {
 
   /** Undoes {@link #without}. */
   public FieldCatalog restoring(Collection<Integer> ids) {
-    SortedSet<Integer> fewer = new TreeSet<>(dropped);
+    NavigableSet<Integer> fewer = new TreeSet<>(dropped);
     ids.forEach(fewer::remove);
     return new FieldCatalog(fields, fewer);
   }
